@@ -8,7 +8,7 @@ from pi_neuron.config.schema import Config
 from pi_neuron.errors import InvalidError
 
 if TYPE_CHECKING:
-    from pi_neuron.network.forward import Folded
+    from pi_neuron.network.fast.folded import Folded
     from pi_neuron.network.model import Network
 
 

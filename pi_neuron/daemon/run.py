@@ -55,7 +55,7 @@ def run_daemon(
         with long_lived():
             from pi_neuron.daemon.supervisor import Supervisor
 
-            importlib.import_module("pi_neuron.network.forward")
+            importlib.import_module("pi_neuron.network.fast.folded")
         supervisor = Supervisor(
             Launch(
                 config,

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pi_neuron.errors import InvalidError, TooLargeError, shown, suggest
-from pi_neuron.network.folding import fold
-from pi_neuron.network.forward import Folded
+from pi_neuron.network.fast.folded import Folded
+from pi_neuron.network.fast.folding import fold
+from pi_neuron.network.fast.program import Array
 from pi_neuron.network.numbers import counted
 from pi_neuron.network.parts import TRANSPOSED, Check, Layer, Port
-from pi_neuron.network.program import Array
 
 __all__ = ["Check", "Layer", "Network", "Port", "refuse_past_limit"]
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pi_neuron.errors import InvalidError, shown
-from pi_neuron.network.program import Array
+from pi_neuron.network.fast.program import Array
 
 _SHAPES = {1: "a list of numbers", 2: "rows of numbers, all of one length"}
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 from pi_neuron.errors import InvalidError, shown
+from pi_neuron.network.fast.program import Array
 from pi_neuron.network.numbers import counted, finite_number, frozen_array
-from pi_neuron.network.program import Array
 from pi_neuron.network.transfer import Activation
 
 MAX_NAME_LENGTH = 64

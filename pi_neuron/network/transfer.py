@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pi_neuron.errors import InvalidError, shown, suggest
+from pi_neuron.network.fast.program import Array, Program, quietly
 from pi_neuron.network.numbers import finite_number
-from pi_neuron.network.program import Array, Program, quietly
 
 HALF_PI = math.pi / 2
 Parameter = Array | float

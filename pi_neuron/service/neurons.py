@@ -10,9 +10,9 @@ from pi_neuron.config.schema import Config
 from pi_neuron.control.record import Record
 from pi_neuron.devices.driver import Input
 from pi_neuron.errors import ConflictError, InvalidError, shown, suggest
+from pi_neuron.network.fast.program import Array
 from pi_neuron.network.model import Network
 from pi_neuron.network.parts import Layer, Port
-from pi_neuron.network.program import Array
 
 MOST_NEURONS_SHOWN = 2000
 # A neuron is saturated when its slope is below this share of the steepest that its function has.

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from pi_neuron.network.program import Array, Program
+from pi_neuron.network.fast.program import Array, Program
 from pi_neuron.network.transfer import Activation
 
 Functions = tuple[Activation, ...]

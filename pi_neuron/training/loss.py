@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pi_neuron.network.program import Array
+from pi_neuron.network.fast.program import Array
 from pi_neuron.network.transfer import Activation
 from pi_neuron.training.backprop import runs
 

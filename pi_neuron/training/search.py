@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pi_neuron.network.fast.program import Array
 from pi_neuron.network.model import Network
-from pi_neuron.network.program import Array
 from pi_neuron.training.adam import PLENTY_OF_ROWS, Adam
 from pi_neuron.training.backprop import Shape
 from pi_neuron.training.blueprint import Blueprint

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pi_neuron import Activation, Layer, Network, Port
-from pi_neuron.network.forward import MIN_FLOAT32_ROWS
-from pi_neuron.network.precision import ROUNDING, TANH_ERROR, narrowed
+from pi_neuron.network.fast.folded import MIN_FLOAT32_ROWS
+from pi_neuron.network.fast.precision import ROUNDING, TANH_ERROR, narrowed
 from tests.network import textbook
 from tests.network.test_forward import assert_follows_textbook, networks_with_rows, neuron
 
@@ -56,7 +56,7 @@ def magnifiers(draw):
 @settings(max_examples=500, deadline=None, derandomize=True, database=None)
 @given(magnifiers())
 def test_roundings_that_add_up_keep_the_promise(case):
-    with mock.patch("pi_neuron.network.forward.MIN_FLOAT32_ROWS", 0):  # the same path, on a few rows
+    with mock.patch("pi_neuron.network.fast.folded.MIN_FLOAT32_ROWS", 0):  # the same path, on a few rows
         assert_follows_textbook(*case)
 
 

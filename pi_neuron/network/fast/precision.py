@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pi_neuron.network.stage import Stage
+from pi_neuron.network.fast.stage import Stage
 
 # The promise is 1e-5. The rest is left for float64's rounding and for products of two errors.
 BUDGET = 8e-6

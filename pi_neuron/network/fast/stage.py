@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from pi_neuron.network.program import Array, Program
+from pi_neuron.network.fast.program import Array, Program
 from pi_neuron.network.transfer import FUNCTIONS
 
 CACHE_LINE = 64

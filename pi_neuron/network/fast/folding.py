@@ -11,10 +11,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from pi_neuron.network.forward import Folded, Scaling
+from pi_neuron.network.fast.folded import Folded, Scaling
+from pi_neuron.network.fast.program import Array
+from pi_neuron.network.fast.stage import Group, Stage
 from pi_neuron.network.parts import Layer, Port
-from pi_neuron.network.program import Array
-from pi_neuron.network.stage import Group, Stage
 
 # Rounding in float64 is 1e-16, so what is folded stays about a hundred times inside the promised 1e-5.
 MAX_AMPLIFICATION = 1e9

@@ -20,8 +20,8 @@ from operator import itemgetter
 from typing import Any
 
 from pi_neuron.errors import InvalidError, shown
+from pi_neuron.network.fast.program import Array, Program, quietly
 from pi_neuron.network.numbers import counted
-from pi_neuron.network.program import Array, Program, quietly
 
 Step = Callable[[Sequence[float]], list[float]]
 

@@ -1,0 +1,1 @@
+"""The quick forward pass: folded matrices and recorded numpy calls."""

@@ -10,7 +10,7 @@ from functools import partial
 from benchmarks import rig
 from benchmarks.networks import random_network
 from benchmarks.timing import duration, print_table, race
-from pi_neuron.formats.model_json import dumps
+from pi_neuron.formats.model.model_json import dumps
 from tests.daemons import COMMAND, Daemon
 
 SHAPES = ("8-16-4", "8-217-217-4", "8-690-690-4")

@@ -14,7 +14,7 @@ import httpx
 from benchmarks import rig
 from benchmarks.networks import random_network
 from benchmarks.timing import duration, print_table
-from pi_neuron.formats.model_json import dumps
+from pi_neuron.formats.model.model_json import dumps
 
 SHAPE, SECONDS, STREAMS = "8-217-217-4", 10.0, 10  # 50,131 weights and biases
 Result = tuple[float, float]  # p99, and the share of ticks missed

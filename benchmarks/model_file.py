@@ -5,7 +5,7 @@ import pickle
 from benchmarks.networks import random_network
 from benchmarks.timing import duration, print_table, race
 from pi_neuron import Network
-from pi_neuron.formats.model_json import dumps, loads
+from pi_neuron.formats.model.model_json import dumps, loads
 
 SHAPES = ("2-2-1", "16-64-64-8", "32-200-200-16", "64-660-660-16")
 

@@ -11,7 +11,7 @@ import numpy as np
 import pi_neuron
 from benchmarks.networks import random_network
 from benchmarks.timing import duration, print_table
-from pi_neuron.formats.table_writer import csv_header, csv_rows
+from pi_neuron.formats.table.writer import csv_header, csv_rows
 
 CONFIG = (
     'model = "model.json"\n'

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.networks import random_network
 from pi_neuron.config.load import parse_config
 from pi_neuron.config.schema import Config
-from pi_neuron.formats.model_json import to_document
+from pi_neuron.formats.model.model_json import to_document
 from tests.daemons import Daemon
 
 INPUT_PINS = (4, 5, 6, 7, 8, 9, 10, 11)

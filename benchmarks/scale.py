@@ -16,7 +16,7 @@ from benchmarks.timing import duration, print_table, race
 from pi_neuron.control import clock
 from pi_neuron.control.plan import bind
 from pi_neuron.control.step import Controller
-from pi_neuron.formats import model_json
+from pi_neuron.formats.model import model_json
 from pi_neuron.service.store import Store
 from tests.daemons import COMMAND, XOR, XOR_CONFIG, wait_until
 

@@ -18,7 +18,7 @@ import psutil
 from benchmarks import rig
 from benchmarks.timing import print_table
 from pi_neuron import Layer, Network
-from pi_neuron.formats.model_json import dumps
+from pi_neuron.formats.model.model_json import dumps
 from tests.brokers import Broker
 from tests.daemons import Daemon
 

@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 
 from benchmarks.timing import duration, print_table
-from pi_neuron.formats.table import parse_table
-from pi_neuron.formats.table_writer import csv_header, csv_rows
+from pi_neuron.formats.table.reader import parse_table
+from pi_neuron.formats.table.writer import csv_header, csv_rows
 
 ROWS = 1_000_000
 NAMES = [f"sensor{number}" for number in range(10)]

@@ -34,7 +34,7 @@ from sklearn.preprocessing import StandardScaler
 
 import pi_neuron
 from benchmarks.timing import duration, print_table
-from pi_neuron.formats.table import read_table
+from pi_neuron.formats.table.reader import read_table
 from pi_neuron.training.search import Progress
 
 SEEDS = range(5)

@@ -41,13 +41,13 @@ _HOMES = {
     "Layer": "network.parts",
     "Network": "network.model",
     "Port": "network.parts",
-    "load": "formats.model_json",
-    "save": "formats.model_json",
+    "load": "formats.model.model_json",
+    "save": "formats.model.model_json",
     "train": "training.train",
 }
 
 if TYPE_CHECKING:
-    from pi_neuron.formats.model_json import load, save
+    from pi_neuron.formats.model.model_json import load, save
     from pi_neuron.network.model import Network
     from pi_neuron.network.parts import Check, Layer, Port
     from pi_neuron.network.transfer import Activation

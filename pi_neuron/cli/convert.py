@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.any_model import load_any
-from pi_neuron.formats.model_json import save
+from pi_neuron.formats.model.model_json import save
 
 
 def convert(arguments: Namespace) -> None:

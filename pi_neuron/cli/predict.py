@@ -9,8 +9,8 @@ import numpy as np
 from pi_neuron.errors import InvalidError, shown
 from pi_neuron.files import read_stream
 from pi_neuron.formats.any_model import load_any
-from pi_neuron.formats.table import MAX_BYTES, Table, parse_table, read_table
-from pi_neuron.formats.table_writer import csv_header, csv_rows
+from pi_neuron.formats.table.reader import MAX_BYTES, Table, parse_table, read_table
+from pi_neuron.formats.table.writer import csv_header, csv_rows
 from pi_neuron.network.model import Network
 
 

@@ -9,8 +9,8 @@ from urllib.parse import urlencode
 from pi_neuron import files
 from pi_neuron.cli.client import Client
 from pi_neuron.errors import ConflictError, PiNeuronError, shown
-from pi_neuron.formats.json_text import readable
-from pi_neuron.formats.model_kind import read_model_file
+from pi_neuron.formats.model.json_text import readable
+from pi_neuron.formats.model.kind import read_model_file
 
 
 def status(arguments: Namespace) -> int:
@@ -25,7 +25,7 @@ def push(arguments: Namespace) -> None:
     if kind != "pi-neuron" or arguments.inputs or arguments.outputs:
         # Imported only here, so that a plain model file is pushed without waiting for numpy.
         from pi_neuron.formats.any_model import to_network
-        from pi_neuron.formats.model_json import dumps
+        from pi_neuron.formats.model.model_json import dumps
 
         content = dumps(to_network(arguments.model, kind, content, arguments.inputs, arguments.outputs))
         if not (arguments.inputs and arguments.outputs):

@@ -12,7 +12,7 @@ from pi_neuron.config.load import load_config
 from pi_neuron.config.schema import Config
 from pi_neuron.control.plan import Plan
 from pi_neuron.errors import InvalidError
-from pi_neuron.formats.table import read_table
+from pi_neuron.formats.table.reader import read_table
 from pi_neuron.replay import run
 from pi_neuron.replay.comparison import Behaviour, Comparison, compare
 from pi_neuron.replay.from_table import recording_from

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pi_neuron.errors import InvalidError, StorageError
-from pi_neuron.formats.model_json import load, save
-from pi_neuron.formats.table import read_table
+from pi_neuron.formats.model.model_json import load, save
+from pi_neuron.formats.table.reader import read_table
 from pi_neuron.network.model import Network
 from pi_neuron.training import train as training
 from pi_neuron.training.columns import select

@@ -5,11 +5,11 @@ import os
 from pathlib import Path
 
 from pi_neuron.errors import InvalidError
-from pi_neuron.formats.json_text import parse_json
-from pi_neuron.formats.model_json import loads
-from pi_neuron.formats.model_kind import Kind, read_model_file
-from pi_neuron.formats.naming import Names, renamed
-from pi_neuron.formats.nielsen import from_nielsen
+from pi_neuron.formats.model.json_text import parse_json
+from pi_neuron.formats.model.kind import Kind, read_model_file
+from pi_neuron.formats.model.model_json import loads
+from pi_neuron.formats.model.naming import Names, renamed
+from pi_neuron.formats.model.nielsen import from_nielsen
 from pi_neuron.network.model import Network
 
 

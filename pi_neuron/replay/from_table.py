@@ -10,7 +10,7 @@ from pi_neuron.devices.derived_input import DerivedInput
 from pi_neuron.devices.driver import Input
 from pi_neuron.devices.requested_input import SettingInput
 from pi_neuron.errors import InvalidError
-from pi_neuron.formats.table import Table
+from pi_neuron.formats.table.reader import Table
 from pi_neuron.replay.recording import SUFFIXES, Array, Recording
 
 LATEST = 1e11  # in seconds since 1970, the year 5138; in milliseconds, 1973

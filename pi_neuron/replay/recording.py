@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pi_neuron.config.schema import Config
-from pi_neuron.formats.table_writer import csv_header, csv_rows
+from pi_neuron.formats.table.writer import csv_header, csv_rows
 
 Array = NDArray[np.float64]
 

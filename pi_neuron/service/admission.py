@@ -7,7 +7,7 @@ from pathlib import Path
 from pi_neuron.config.schema import Config
 from pi_neuron.control.plan import Plan, bind
 from pi_neuron.errors import InvalidError
-from pi_neuron.formats import model_json
+from pi_neuron.formats.model import model_json
 from pi_neuron.network.model import Network
 
 # The rest of a tick is for sensors, guards and pins, and for the machine's bad moments.

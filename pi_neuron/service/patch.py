@@ -7,7 +7,7 @@ import jsonpointer
 import orjson
 
 from pi_neuron.errors import ConflictError, InvalidError, TooLargeError, shown
-from pi_neuron.formats import model_json
+from pi_neuron.formats.model import model_json
 from pi_neuron.network.model import Network
 
 MAX_OPERATIONS = 10_000

@@ -12,7 +12,7 @@ from typing import Any
 
 from pi_neuron import files
 from pi_neuron.errors import InvalidError, NotFoundError, StorageError
-from pi_neuron.formats import model_json
+from pi_neuron.formats.model import model_json
 from pi_neuron.network.model import Network
 
 FILE_NAME = "store.sqlite3"

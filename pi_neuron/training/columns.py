@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pi_neuron.errors import InvalidError, shown
-from pi_neuron.formats.table import Table
+from pi_neuron.formats.table.reader import Table
 from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import counted
 from pi_neuron.training.examples import Columns, class_columns, with_absent_classes

@@ -23,7 +23,7 @@ NEWS_INTERVAL = 0.1
 
 def main() -> None:
     _give_way()
-    from pi_neuron.formats.model_json import to_document
+    from pi_neuron.formats.model.model_json import to_document
     from pi_neuron.training.train import train
 
     arguments = pickle.load(sys.stdin.buffer)

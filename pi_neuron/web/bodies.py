@@ -7,7 +7,7 @@ from fastapi import Request
 from pydantic import TypeAdapter, ValidationError
 
 from pi_neuron.errors import InvalidError, TooLargeError
-from pi_neuron.formats.json_text import parse_json
+from pi_neuron.formats.model.json_text import parse_json
 from pi_neuron.validation import Strict, explain
 
 T = TypeVar("T")

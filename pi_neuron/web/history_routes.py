@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
-from pi_neuron.formats import model_json
-from pi_neuron.formats.model_schema import ModelDocument
+from pi_neuron.formats.model import model_json
+from pi_neuron.formats.model.schema import ModelDocument
 from pi_neuron.service.preview import Preview, preview
 from pi_neuron.validation import PositiveDuration
 from pi_neuron.web.access import Reader

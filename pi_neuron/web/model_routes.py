@@ -8,9 +8,9 @@ from fastapi import APIRouter, Header, Query, Request, Response
 from pydantic import BaseModel, Field, TypeAdapter
 from starlette.concurrency import run_in_threadpool
 
-from pi_neuron.formats import model_json
-from pi_neuron.formats.json_text import parse_json
-from pi_neuron.formats.model_schema import ModelDocument
+from pi_neuron.formats.model import model_json
+from pi_neuron.formats.model.json_text import parse_json
+from pi_neuron.formats.model.schema import ModelDocument
 from pi_neuron.network.model import Network
 from pi_neuron.service.models import Running
 from pi_neuron.service.predict import predict

@@ -10,7 +10,7 @@ from typing import ParamSpec, TypeVar
 from fastapi import Request
 from starlette.concurrency import run_in_threadpool
 
-from pi_neuron.formats.json_text import MAX_BYTES
+from pi_neuron.formats.model.json_text import MAX_BYTES
 from pi_neuron.web.bodies import SMALL_BODY, read_body
 
 P = ParamSpec("P")

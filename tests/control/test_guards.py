@@ -10,7 +10,7 @@ from pi_neuron.config.load import parse_config
 from pi_neuron.control.plan import bind
 from pi_neuron.control.readings import Readings
 from pi_neuron.control.step import Controller
-from pi_neuron.formats import model_json
+from pi_neuron.formats.model import model_json
 from tests.daemons import one_layer
 
 RELAY = 'type = "relay"\nactive_low = true\n'

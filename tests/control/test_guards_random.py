@@ -16,7 +16,7 @@ from pi_neuron.control.guard import Reason
 from pi_neuron.control.plan import bind
 from pi_neuron.control.step import Controller
 from pi_neuron.errors import InvalidError
-from pi_neuron.formats import model_json
+from pi_neuron.formats.model import model_json
 from tests.daemons import one_layer
 
 INPUTS, OUTPUTS = ["i", "j", "k"], ["a", "b", "c"]

@@ -10,7 +10,7 @@ from pi_neuron.control.plan import bind
 from pi_neuron.control.readings import Readings
 from pi_neuron.control.step import Controller
 from pi_neuron.demos.catalogue import demo_folder
-from pi_neuron.formats.model_json import load
+from pi_neuron.formats.model.model_json import load
 from tests.daemons import cli
 
 DOCS = Path(__file__).parents[2] / "docs" / "demos"

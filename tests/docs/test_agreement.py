@@ -21,7 +21,7 @@ from pi_neuron.config.load import parse_config
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.registry import INPUTS, OUTPUTS
 from pi_neuron.errors import InvalidError
-from pi_neuron.formats import model_json
+from pi_neuron.formats.model import model_json
 from pi_neuron.web.app import create_app
 from tests.docs.pages import PAGES, ROOT, Page, commands_in, script_of
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from pi_neuron import InvalidError, TooLargeError
-from pi_neuron.formats.json_text import MAX_BYTES, parse_json
+from pi_neuron.formats.model.json_text import MAX_BYTES, parse_json
 
 
 @pytest.mark.parametrize("word", ["NaN", "nan", "Infinity", "-Infinity", "-inf", "1e999", "-1e999", "9" * 400])

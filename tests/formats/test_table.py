@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from pi_neuron.errors import InvalidError, TooLargeError
-from pi_neuron.formats import table_rows
-from pi_neuron.formats.table import MAX_BYTES, MAX_LINE, parse_table, read_table
+from pi_neuron.formats.table import rows as table_rows
+from pi_neuron.formats.table.reader import MAX_BYTES, MAX_LINE, parse_table, read_table
 
 VALUES = [[21.5, 1], [-3.25, 0], [1200, 1]]
 PLAIN = "temp,door\n21.5,1\n-3.25,0\n1200,1\n"

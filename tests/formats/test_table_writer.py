@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from pi_neuron.formats.table import parse_table
-from pi_neuron.formats.table_writer import csv_header, csv_rows
+from pi_neuron.formats.table.reader import parse_table
+from pi_neuron.formats.table.writer import csv_header, csv_rows
 
 # A line of nothing but delimiters and quotes is an empty row, so a name has something else in it.
 TEXT = st.text("ab1 ,;|.\"'#=+-@é:", min_size=1, max_size=5).map(str.strip).filter(lambda name: name.strip(' ,;"'))

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from pi_neuron.config.load import load_config
-from pi_neuron.formats.table import read_table
+from pi_neuron.formats.table.reader import read_table
 from pi_neuron.replay.from_table import recording_from
 from pi_neuron.replay.recording import joined
 from tests.daemons import AND, XOR, XOR_CONFIG, Daemon, cli, one_layer, wait_until

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from pi_neuron.errors import NotFoundError, StorageError
-from pi_neuron.formats.model_json import from_document
+from pi_neuron.formats.model.model_json import from_document
 from pi_neuron.service import store as store_module
 from pi_neuron.service.store import FILE_NAME, Store
 from tests.daemons import one_layer

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from pi_neuron.formats.json_text import MAX_BYTES
+from pi_neuron.formats.model.json_text import MAX_BYTES
 from tests.daemons import AND, OR, XOR, XOR_CONFIG, cli, one_layer
 from tests.web.refusals import refusal
 

@@ -9,7 +9,7 @@ from random import Random
 
 from pi_neuron.demos import world
 from pi_neuron.demos.robot import room
-from pi_neuron.formats.model_json import load
+from pi_neuron.formats.model.model_json import load
 
 RADIUS, WHEELBASE = 0.09, 0.13  # metres
 TOP_SPEED = 0.55  # m/s

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pi_neuron.errors import InvalidError
-from pi_neuron.formats.naming import numbered
+from pi_neuron.formats.model.naming import numbered
 from pi_neuron.formats.onnx.classifiers import second_class
 from pi_neuron.formats.onnx.graph import blaming, read_graph
 from pi_neuron.formats.onnx.layers import lay_out

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, ValueInfoProto
 
 from pi_neuron.errors import InvalidError, TooLargeError, shown
-from pi_neuron.formats.json_text import MAX_BYTES
+from pi_neuron.formats.model.json_text import MAX_BYTES
 
 Tensor = NDArray[Any]
 

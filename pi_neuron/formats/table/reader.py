@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from pi_neuron import files
 from pi_neuron.errors import InvalidError, TooLargeError, shown, suggest
-from pi_neuron.formats.table_cells import Kind, Marks, has_unit, is_ambiguous, kind_of, marks_in
-from pi_neuron.formats.table_layout import Layout, find_layout
-from pi_neuron.formats.table_names import clean, key, unescape
-from pi_neuron.formats.table_numbers import NumberReader
-from pi_neuron.formats.table_rows import Block, read_blocks, refuse_summary_row
+from pi_neuron.formats.table.cells import Kind, Marks, has_unit, is_ambiguous, kind_of, marks_in
+from pi_neuron.formats.table.layout import Layout, find_layout
+from pi_neuron.formats.table.names import clean, key, unescape
+from pi_neuron.formats.table.numbers import NumberReader
+from pi_neuron.formats.table.rows import Block, read_blocks, refuse_summary_row
 
 MAX_BYTES = 512 * 2**20
 MAX_LINE = 2**20

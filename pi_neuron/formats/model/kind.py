@@ -5,7 +5,7 @@ from typing import Literal
 
 from pi_neuron.errors import InvalidError
 from pi_neuron.files import read_bytes
-from pi_neuron.formats.json_text import MAX_BYTES, parse_json
+from pi_neuron.formats.model.json_text import MAX_BYTES, parse_json
 
 Kind = Literal["pi-neuron", "nielsen", "onnx"]
 

@@ -5,8 +5,8 @@ from itertools import pairwise
 from pydantic import Field
 
 from pi_neuron.errors import InvalidError
-from pi_neuron.formats.model_schema import Numbers
-from pi_neuron.formats.naming import numbered
+from pi_neuron.formats.model.naming import numbered
+from pi_neuron.formats.model.schema import Numbers
 from pi_neuron.network.model import Layer, Network, refuse_past_limit
 from pi_neuron.network.numbers import counted
 from pi_neuron.validation import Strict

@@ -8,8 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from pi_neuron.errors import InvalidError, TooLargeError, shown
-from pi_neuron.formats.table_cells import Kind, kind_of
-from pi_neuron.formats.table_rows import COMMENT, SPACES, split_line
+from pi_neuron.formats.table.cells import Kind, kind_of
+from pi_neuron.formats.table.rows import COMMENT, SPACES, split_line
 
 MAX_COLUMNS = 10_000
 DELIMITERS = ("\t", ";", ",", "|", SPACES)  # the earlier wins a tie

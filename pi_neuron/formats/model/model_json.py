@@ -11,8 +11,8 @@ import orjson
 
 from pi_neuron.errors import InvalidError, TooLargeError, shown
 from pi_neuron.files import read_bytes, write_atomically
-from pi_neuron.formats.json_text import MAX_BYTES, parse_json, readable
-from pi_neuron.formats.model_schema import ActivationDocument, LayerDocument, ModelDocument, PortDocument
+from pi_neuron.formats.model.json_text import MAX_BYTES, parse_json, readable
+from pi_neuron.formats.model.schema import ActivationDocument, LayerDocument, ModelDocument, PortDocument
 from pi_neuron.network.fast.program import Array
 from pi_neuron.network.model import LIMITS, Network, refuse_past_limit
 from pi_neuron.network.numbers import counted, finite_number

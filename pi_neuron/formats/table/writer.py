@@ -6,7 +6,7 @@ import numpy as np
 import orjson
 from numpy.typing import ArrayLike
 
-from pi_neuron.formats.table_names import escape
+from pi_neuron.formats.table.names import escape
 
 CELLS_AT_ONCE = 1 << 16
 

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from pi_neuron.formats.table_cells import Kind, kind_of
+from pi_neuron.formats.table.cells import Kind, kind_of
 
 # A spreadsheet runs a cell that starts with one of these as a formula, unless an apostrophe comes first.
 _FORMULA_STARTS = ("=", "+", "-", "@")

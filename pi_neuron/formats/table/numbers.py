@@ -7,8 +7,8 @@ from functools import lru_cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from pi_neuron.formats.table_cells import Marks, number_in
-from pi_neuron.formats.table_rows import Block
+from pi_neuron.formats.table.cells import Marks, number_in
+from pi_neuron.formats.table.rows import Block
 
 
 class NumberReader:

@@ -1,0 +1,1 @@
+"""Model files: our own JSON, and Nielsen's."""

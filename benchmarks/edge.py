@@ -20,8 +20,8 @@ from pi_neuron.control.loop import run_loop
 from pi_neuron.control.plan import bind
 from pi_neuron.control.record import Record
 from pi_neuron.control.wiring import Wiring
-from pi_neuron.devices.board import Board
-from pi_neuron.devices.simulated_pins import SimulatedFactory
+from pi_neuron.devices.board.board import Board
+from pi_neuron.devices.board.simulated_pins import SimulatedFactory
 from pi_neuron.service.link import Link
 
 BUTTON, LAMP, EDGES = 23, 17, 200

@@ -13,8 +13,8 @@ from pi_neuron.control.machine import Machine
 from pi_neuron.control.plan import bind
 from pi_neuron.control.record import Record
 from pi_neuron.control.wiring import Wiring
-from pi_neuron.devices.board import Board
-from pi_neuron.devices.simulated_pins import SimulatedFactory
+from pi_neuron.devices.board.board import Board
+from pi_neuron.devices.board.simulated_pins import SimulatedFactory
 
 Tick = Callable[[], None]
 NETWORK = random_network("8-16-4")

@@ -13,7 +13,7 @@ from pi_neuron.daemon.run import run_daemon
 from pi_neuron.daemon.state_folder import SYSTEM_CONFIG, StateFolder
 from pi_neuron.demos.catalogue import demo_folder
 from pi_neuron.demos.show import show
-from pi_neuron.devices.board import BoardChoice
+from pi_neuron.devices.board.board import BoardChoice
 from pi_neuron.errors import ConflictError
 from pi_neuron.journal import log_to_stderr
 

@@ -6,7 +6,7 @@ from pi_neuron import files
 from pi_neuron.config.load import MAX_BYTES
 from pi_neuron.daemon.run import run_daemon
 from pi_neuron.daemon.state_folder import default_folder, named_folder
-from pi_neuron.devices.board import BoardChoice
+from pi_neuron.devices.board.board import BoardChoice
 from pi_neuron.errors import InvalidError
 from pi_neuron.journal import log_to_stderr
 

@@ -10,7 +10,7 @@ from pi_neuron.control.wiring import SafePlan, safe_plan
 from pi_neuron.daemon.safe import board_of, lock_and_make_safe, make_leftovers_safe, not_covered, plan_of
 from pi_neuron.daemon.scratch import scratch_folder
 from pi_neuron.daemon.state_folder import SYSTEM_CONFIG, StateFolder, known_folders, named_folder
-from pi_neuron.devices.board import BoardChoice
+from pi_neuron.devices.board.board import BoardChoice
 from pi_neuron.errors import InvalidError
 from pi_neuron.journal import log, log_to_stderr
 

@@ -4,11 +4,11 @@ import ipaddress
 from collections.abc import Iterator
 
 from pi_neuron.config.schema import Config
+from pi_neuron.devices.board.pwm_routes import CHANNELS_BEFORE_PI_5, overlay_line
 from pi_neuron.devices.driver import Output
 from pi_neuron.devices.header import FIXED_PULL_UP, holding_resistor, level_at_power_on
-from pi_neuron.devices.pwm import USE_HARDWARE, Modulated
-from pi_neuron.devices.pwm_routes import CHANNELS_BEFORE_PI_5, overlay_line
-from pi_neuron.devices.servo import ServoOutput
+from pi_neuron.devices.outputs.pwm import USE_HARDWARE, Modulated
+from pi_neuron.devices.outputs.servo import ServoOutput
 
 TOO_STRONG = "The Pi's own 1.8 kΩ pull-up is too strong for a pull-down, so choose another pin."
 LOW_UNTIL_START = (

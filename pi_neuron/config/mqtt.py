@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, SecretStr, model_validator
 
 from pi_neuron.config.sections import FileName
-from pi_neuron.devices.requested_input import Topic
+from pi_neuron.devices.inputs.requested import Topic
 from pi_neuron.errors import InvalidError
 from pi_neuron.validation import PositiveDuration, Strict
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection
 
 from pi_neuron.config.schema import Config
-from pi_neuron.devices.derived_input import DerivedInput
-from pi_neuron.devices.distance import QUIET_AFTER, DistanceInput
-from pi_neuron.devices.requested_input import RemoteInput
+from pi_neuron.devices.inputs.derived import DerivedInput
+from pi_neuron.devices.inputs.distance import QUIET_AFTER, DistanceInput
+from pi_neuron.devices.inputs.requested import RemoteInput
 from pi_neuron.errors import InvalidError, shown, suggest
 
 # Columns of the history that are neither an input nor an output.

@@ -10,8 +10,8 @@ from pydantic import AfterValidator, Field, PlainValidator, PrivateAttr
 
 from pi_neuron.config.mqtt import MqttTable
 from pi_neuron.config.sections import ApiSection, Cutoff, FileName, HistorySection, Interlock, LoopSection
-from pi_neuron.devices.digital_output import DigitalOutput
 from pi_neuron.devices.driver import Input, Output
+from pi_neuron.devices.outputs.digital import DigitalOutput
 from pi_neuron.devices.registry import INPUTS, OUTPUTS
 from pi_neuron.validation import Strict
 

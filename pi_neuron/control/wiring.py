@@ -7,7 +7,7 @@ from functools import partial
 from pi_neuron.config.schema import Config
 from pi_neuron.control.clock import NEVER
 from pi_neuron.control.readings import Readings
-from pi_neuron.devices.board import Board
+from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.driver import Output, Report, Source, Stimulus
 from pi_neuron.errors import PiNeuronError
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.record import Record
-from pi_neuron.devices.board import BoardChoice
+from pi_neuron.devices.board.board import BoardChoice
 
 if TYPE_CHECKING:
     from pi_neuron.service.service import Service

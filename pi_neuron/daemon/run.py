@@ -17,7 +17,7 @@ from pi_neuron.daemon.pin_locks import locked_pins
 from pi_neuron.daemon.safe import make_leftovers_safe, make_safe, not_covered, pins_of, plan_of
 from pi_neuron.daemon.scratch import scratch_folder
 from pi_neuron.daemon.state_folder import RunRecord, StateFolder, boot_id
-from pi_neuron.devices.board import BoardChoice
+from pi_neuron.devices.board.board import BoardChoice
 from pi_neuron.errors import ConflictError, InvalidError, UnavailableError
 from pi_neuron.journal import log
 from pi_neuron.memory import long_lived

@@ -9,7 +9,7 @@ from pi_neuron.daemon import systemd
 from pi_neuron.daemon.children import Process
 from pi_neuron.daemon.pin_locks import locked_pins
 from pi_neuron.daemon.state_folder import RunRecord, StateFolder
-from pi_neuron.devices.board import BoardChoice
+from pi_neuron.devices.board.board import BoardChoice
 from pi_neuron.devices.registry import OUTPUTS
 from pi_neuron.journal import log
 

@@ -10,7 +10,7 @@ from select import select
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.sensor_feed import SensorFeed
-from pi_neuron.devices.kernel import Kernel
+from pi_neuron.devices.board.kernel import Kernel
 from pi_neuron.devices.sampled_input import Reader, SampledInput, attempt
 
 

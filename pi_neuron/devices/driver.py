@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, Protocol, Self
 
 from pydantic import Field, model_validator
 
-from pi_neuron.devices.board import Board
+from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.calibration import CalibrationPoints, along
 from pi_neuron.errors import InvalidError, PiNeuronError
 from pi_neuron.validation import Duration, PositiveDuration, Range, Strict

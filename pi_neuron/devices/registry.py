@@ -36,21 +36,21 @@ class Registry(Generic[D]):
 INPUTS: Registry[Input] = Registry(
     "pi_neuron.inputs",
     {
-        "digital": "digital_input:DigitalInput",
-        "remote": "requested_input:RemoteInput",
-        "setting": "requested_input:SettingInput",
-        "previous": "derived_input:PreviousInput",
-        "rate": "derived_input:RateInput",
-        "ds18b20": "ds18b20:Ds18b20Input",
-        "iio": "iio:IioInput",
-        "hwmon": "hwmon:HwmonInput",
-        "cpu_temperature": "cpu_temperature:CpuTemperatureInput",
-        "time_of_day": "time_of_day:TimeOfDayInput",
-        "distance": "distance:DistanceInput",
-        "pulse_rate": "pulse_rate:PulseRateInput",
-        "rotary": "rotary:RotaryInput",
+        "digital": "inputs.digital:DigitalInput",
+        "remote": "inputs.requested:RemoteInput",
+        "setting": "inputs.requested:SettingInput",
+        "previous": "inputs.derived:PreviousInput",
+        "rate": "inputs.derived:RateInput",
+        "ds18b20": "inputs.ds18b20:Ds18b20Input",
+        "iio": "inputs.iio:IioInput",
+        "hwmon": "inputs.hwmon:HwmonInput",
+        "cpu_temperature": "inputs.cpu_temperature:CpuTemperatureInput",
+        "time_of_day": "inputs.time_of_day:TimeOfDayInput",
+        "distance": "inputs.distance:DistanceInput",
+        "pulse_rate": "inputs.pulse_rate:PulseRateInput",
+        "rotary": "inputs.rotary:RotaryInput",
         **{
-            f"mcp{number}": "mcp3xxx:Mcp3xxxInput"
+            f"mcp{number}": "inputs.mcp3xxx:Mcp3xxxInput"
             for number in (3001, 3002, 3004, 3008, 3201, 3202, 3204, 3208, 3301, 3302, 3304)
         },
     },
@@ -59,12 +59,12 @@ INPUTS: Registry[Input] = Registry(
 OUTPUTS: Registry[Output] = Registry(
     "pi_neuron.outputs",
     {
-        "digital": "digital_output:DigitalOutput",
-        "relay": "digital_output:RelayOutput",
-        "pwm": "pwm:PwmOutput",
-        "servo": "servo:ServoOutput",
-        "motor": "motor:MotorOutput",
-        "slow_pwm": "slow_pwm:SlowPwmOutput",
-        "value": "value_output:ValueOutput",
+        "digital": "outputs.digital:DigitalOutput",
+        "relay": "outputs.digital:RelayOutput",
+        "pwm": "outputs.pwm:PwmOutput",
+        "servo": "outputs.servo:ServoOutput",
+        "motor": "outputs.motor:MotorOutput",
+        "slow_pwm": "outputs.slow_pwm:SlowPwmOutput",
+        "value": "outputs.value:ValueOutput",
     },
 )

@@ -6,9 +6,9 @@ from typing import ClassVar, Self
 
 from pydantic import model_validator
 
-from pi_neuron.devices.board import Board
+from pi_neuron.devices.board.board import Board
+from pi_neuron.devices.board.kernel import Kernel, SimulatedKernel
 from pi_neuron.devices.driver import Input, Report, Source, Stimulus
-from pi_neuron.devices.kernel import Kernel, SimulatedKernel
 from pi_neuron.errors import InvalidError, PiNeuronError, UnavailableError
 from pi_neuron.validation import PositiveDuration
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pi_neuron.config.advice import overlay_lines, power_on_lines
 from pi_neuron.config.schema import Config
-from pi_neuron.devices.pwm_routes import find_route
+from pi_neuron.devices.board.pwm_routes import find_route
 from pi_neuron.doctor.finding import Finding
 
 # Since Bookworm, the second is only a notice that points to the first.

@@ -9,9 +9,9 @@ from pi_neuron.config.advice import overlay_lines, power_on_lines, unsafe_when_r
 from pi_neuron.config.schema import Config
 from pi_neuron.daemon.pin_locks import locked_pins
 from pi_neuron.daemon.scratch import scratch_folder
-from pi_neuron.devices import gpio_chip
-from pi_neuron.devices.board import Board, BoardChoice
-from pi_neuron.devices.pwm_routes import find_route
+from pi_neuron.devices.board import gpio_chip
+from pi_neuron.devices.board.board import Board, BoardChoice
+from pi_neuron.devices.board.pwm_routes import find_route
 from pi_neuron.doctor import host
 from pi_neuron.doctor.boot import boot_findings
 from pi_neuron.doctor.finding import Finding, failure

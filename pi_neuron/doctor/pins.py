@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pi_neuron.config.advice import LOW_UNTIL_START, without_kernel_pwm
 from pi_neuron.config.schema import Config
-from pi_neuron.devices import claims
+from pi_neuron.devices.board import claims
+from pi_neuron.devices.board.gpio_chip import Chip, holder_of
+from pi_neuron.devices.board.pwm_routes import find_route
 from pi_neuron.devices.driver import Output
-from pi_neuron.devices.gpio_chip import Chip, holder_of
-from pi_neuron.devices.pwm import Modulated
-from pi_neuron.devices.pwm_routes import find_route
+from pi_neuron.devices.outputs.pwm import Modulated
 from pi_neuron.doctor.finding import Finding, failure
 
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from pi_neuron.config.schema import Config
-from pi_neuron.devices.board import Board
-from pi_neuron.devices.derived_input import DerivedInput
+from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.driver import Input
+from pi_neuron.devices.inputs.derived import DerivedInput
+from pi_neuron.devices.inputs.trial_reading import take_reading
 from pi_neuron.devices.sampled_input import SampledInput
-from pi_neuron.devices.trial_reading import take_reading
 from pi_neuron.doctor.finding import Finding, failure
 from pi_neuron.errors import PiNeuronError
 

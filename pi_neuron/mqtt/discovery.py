@@ -9,9 +9,9 @@ import orjson
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.guard import Reason
-from pi_neuron.devices.derived_input import RateInput
 from pi_neuron.devices.driver import ContinuousOutput, Driver, SwitchedOutput
-from pi_neuron.devices.requested_input import SettingInput
+from pi_neuron.devices.inputs.derived import RateInput
+from pi_neuron.devices.inputs.requested import SettingInput
 from pi_neuron.mqtt.topics import AUTO, OFFLINE, ONLINE, UNAVAILABLE, Topics, plain
 
 Entity = dict[str, Any]

@@ -11,7 +11,7 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control import clock
-from pi_neuron.devices.requested_input import RemoteInput
+from pi_neuron.devices.inputs.requested import RemoteInput
 from pi_neuron.errors import InvalidError, shown
 from pi_neuron.journal import log
 from pi_neuron.mqtt.payloads import ABSENT, MAX_BYTES, as_number, field_in, word_in

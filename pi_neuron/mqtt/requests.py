@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 
 from pi_neuron.control import clock
-from pi_neuron.devices.requested_input import SettingInput
+from pi_neuron.devices.inputs.requested import SettingInput
 from pi_neuron.errors import PiNeuronError
 from pi_neuron.journal import log
 from pi_neuron.service.service import Service

@@ -6,9 +6,9 @@ import numpy as np
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.guard import Reason
-from pi_neuron.devices.derived_input import DerivedInput
 from pi_neuron.devices.driver import Input
-from pi_neuron.devices.requested_input import SettingInput
+from pi_neuron.devices.inputs.derived import DerivedInput
+from pi_neuron.devices.inputs.requested import SettingInput
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.table.reader import Table
 from pi_neuron.replay.recording import SUFFIXES, Array, Recording

@@ -5,8 +5,8 @@ from math import isfinite
 from typing import Any
 
 from pi_neuron.config.schema import Config
-from pi_neuron.devices.derived_input import DerivedInput
 from pi_neuron.devices.driver import ContinuousOutput, Driver, Input, Output, SwitchedOutput
+from pi_neuron.devices.inputs.derived import DerivedInput
 from pi_neuron.service.tokens import Access
 
 Span = tuple[float, float]

@@ -3,7 +3,7 @@
 from pi_neuron.config.advice import LOW_UNTIL_START, TOO_STRONG
 from pi_neuron.devices.driver import Output
 from pi_neuron.devices.header import FIXED_PULL_UP, holding_resistor, level_at_power_on
-from pi_neuron.devices.pwm import Modulated
+from pi_neuron.devices.outputs.pwm import Modulated
 from pi_neuron.wiring.circuit import Circuit
 from pi_neuron.wiring.pins import Rails
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pi_neuron.config.advice import overlay_lines, power_on_lines
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.driver import Driver, Output
-from pi_neuron.devices.named_sensor import NamedSensor
+from pi_neuron.devices.inputs.named_sensor import NamedSensor
 from pi_neuron.wiring import adc, inputs, outputs
 from pi_neuron.wiring.circuit import Circuit
 from pi_neuron.wiring.pins import HeaderPin, Rails, Role, gpio

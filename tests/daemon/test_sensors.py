@@ -14,7 +14,9 @@ from tests.devices.sensor_tree import SensorTree, scratchpad
 
 LAUNCHER = """
 import pathlib, runpy, sys
-from pi_neuron.devices import kernel, lgpio_pins, simulated_pins
+from pi_neuron.devices.board import kernel
+from pi_neuron.devices.board import lgpio_pins
+from pi_neuron.devices.board import simulated_pins
 kernel.ROOT = pathlib.Path(sys.argv.pop(1))
 trace = pathlib.Path(sys.argv.pop(1))
 lgpio_pins.open_factory = lambda _: simulated_pins.SimulatedFactory(trace)

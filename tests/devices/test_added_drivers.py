@@ -5,10 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from pi_neuron.devices.board import Board
+from pi_neuron.devices.board.board import Board
+from pi_neuron.devices.board.simulated_pins import SimulatedFactory
+from pi_neuron.devices.inputs.trial_reading import take_reading
 from pi_neuron.devices.sampled_input import SampledInput
-from pi_neuron.devices.simulated_pins import SimulatedFactory
-from pi_neuron.devices.trial_reading import take_reading
 from tests.daemons import one_layer
 
 PAGE = Path(__file__).parents[2] / "docs/drivers.md"

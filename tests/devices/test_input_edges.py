@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import pytest
 
-from pi_neuron.devices.board import Board
-from pi_neuron.devices.distance import QUIET_AFTER
+from pi_neuron.devices.board.board import Board
+from pi_neuron.devices.board.simulated_pins import SimulatedFactory
+from pi_neuron.devices.inputs.distance import QUIET_AFTER
 from pi_neuron.devices.registry import INPUTS
-from pi_neuron.devices.simulated_pins import SimulatedFactory
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ import time
 
 import pytest
 
-from pi_neuron.devices import kernel
-from pi_neuron.devices.ds18b20 import LONGEST_DOUBT
+from pi_neuron.devices.board import kernel
+from pi_neuron.devices.inputs.ds18b20 import LONGEST_DOUBT
+from pi_neuron.devices.inputs.trial_reading import take_reading
 from pi_neuron.devices.registry import INPUTS
 from pi_neuron.devices.sampled_input import attempt
-from pi_neuron.devices.trial_reading import take_reading
 from pi_neuron.errors import InvalidError, UnavailableError
 from tests.devices.sensor_tree import SensorTree, scratchpad
 

@@ -4,11 +4,11 @@ import gpiozero
 import pytest
 from gpiozero.pins.mock import MockFactory
 
-from pi_neuron.devices import kernel
-from pi_neuron.devices.kernel import SimulatedKernel
-from pi_neuron.devices.mcp3xxx import CHIPS
+from pi_neuron.devices.board import kernel
+from pi_neuron.devices.board.kernel import SimulatedKernel
+from pi_neuron.devices.inputs.mcp3xxx import CHIPS
+from pi_neuron.devices.inputs.trial_reading import take_reading
 from pi_neuron.devices.registry import INPUTS
-from pi_neuron.devices.trial_reading import take_reading
 from pi_neuron.errors import UnavailableError
 
 

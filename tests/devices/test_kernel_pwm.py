@@ -1,9 +1,9 @@
 import pytest
 
-from pi_neuron.devices import kernel_pwm
-from pi_neuron.devices.board import Board
+from pi_neuron.devices.board import kernel_pwm
+from pi_neuron.devices.board.board import Board
+from pi_neuron.devices.board.simulated_pins import SimulatedFactory
 from pi_neuron.devices.registry import INPUTS, OUTPUTS
-from pi_neuron.devices.simulated_pins import SimulatedFactory
 from pi_neuron.errors import UnavailableError
 from tests.devices.fake_pwm import PI_3, PI_4, PI_5, PI_5_FAN, Sysfs, overlay
 

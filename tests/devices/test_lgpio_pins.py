@@ -8,8 +8,8 @@ from types import ModuleType
 import gpiozero
 import pytest
 
-from pi_neuron.devices import gpio_chip
-from pi_neuron.devices.lgpio_pins import open_factory
+from pi_neuron.devices.board import gpio_chip
+from pi_neuron.devices.board.lgpio_pins import open_factory
 from pi_neuron.errors import UnavailableError
 from tests.daemons import lacking
 from tests.devices import fake_lgpio as lgpio
@@ -33,7 +33,7 @@ def fake_library(monkeypatch):
     lgpio.reset()
     monkeypatch.setitem(sys.modules, "lgpio", lgpio)
     yield
-    for name in ("gpiozero.pins.lgpio", "pi_neuron.devices.lgpio_factory"):
+    for name in ("gpiozero.pins.lgpio", "pi_neuron.devices.board.lgpio_factory"):
         sys.modules.pop(name, None)
 
 
@@ -125,7 +125,7 @@ def test_an_unusable_scratch_folder_is_named(chips, fake_library, tmp_path):
 
 AS_A_USER = """
 import importlib.util, os, pathlib, shutil, sys
-from pi_neuron.devices import lgpio_pins
+from pi_neuron.devices.board import lgpio_pins
 
 scratch = pathlib.Path(sys.argv[1])
 # The interpreter may live where the user cannot read, so the library goes where they can.
@@ -274,8 +274,8 @@ sys.modules["lgpio"] = lgpio
 lgpio.reset()
 atexit.register(lambda: print(lgpio.lines[17].events, lgpio.lines[18].events))  # runs last
 
-from pi_neuron.devices.gpio_chip import Chip
-from pi_neuron.devices.lgpio_factory import HeaderFactory
+from pi_neuron.devices.board.gpio_chip import Chip
+from pi_neuron.devices.board.lgpio_factory import HeaderFactory
 
 factory = HeaderFactory(Chip(0, "pinctrl-rp1"))
 factory.pin(17).output_with_state(1)

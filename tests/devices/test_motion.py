@@ -6,7 +6,7 @@ import pytest
 
 from pi_neuron.config.advice import advice_on, overlay_lines
 from pi_neuron.config.load import parse_config
-from pi_neuron.devices.board import Board
+from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.registry import OUTPUTS
 from pi_neuron.errors import InvalidError
 from tests.devices import fake_lgpio as lgpio

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from pi_neuron.devices.board import Board
+from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.registry import OUTPUTS
 from tests.daemons import one_layer, wait_until
 from tests.devices import fake_lgpio as lgpio

@@ -5,7 +5,7 @@ import pytest
 
 from pi_neuron.config.load import parse_config
 from pi_neuron.daemon.pin_locks import locked_pins
-from pi_neuron.devices import gpio_chip, kernel
+from pi_neuron.devices.board import gpio_chip, kernel
 from pi_neuron.doctor import boot, pins
 from pi_neuron.doctor.examine import examine
 from tests.daemons import cli

@@ -5,8 +5,8 @@ from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, Field
 
+from pi_neuron.devices.board.kernel import Kernel, SimulatedKernel
 from pi_neuron.devices.header import Pin
-from pi_neuron.devices.kernel import Kernel, SimulatedKernel
 from pi_neuron.devices.sampled_input import Reader, SampledInput
 from pi_neuron.errors import UnavailableError
 from pi_neuron.validation import PositiveDuration

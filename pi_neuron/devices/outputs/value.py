@@ -3,7 +3,7 @@
 from math import inf
 from typing import ClassVar
 
-from pi_neuron.devices.board import Board
+from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.driver import ContinuousOutput, Writer
 
 

@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from pi_neuron.devices.kernel import Kernel, SimulatedKernel
+from pi_neuron.devices.board.kernel import Kernel, SimulatedKernel
 from pi_neuron.devices.sampled_input import Reader, SampledInput
 from pi_neuron.errors import UnavailableError
 from pi_neuron.validation import PositiveDuration

@@ -27,9 +27,9 @@ class BoardChoice:
 
     def open(self, scratch: Path) -> Board:
         if self.simulated:
-            from pi_neuron.devices.simulated_pins import SimulatedFactory
+            from pi_neuron.devices.board.simulated_pins import SimulatedFactory
 
             return Board(SimulatedFactory(self.trace), simulated=True)
-        from pi_neuron.devices.lgpio_pins import open_factory
+        from pi_neuron.devices.board.lgpio_pins import open_factory
 
         return Board(open_factory(scratch))

@@ -5,7 +5,7 @@ import os
 import time
 import weakref
 
-from pi_neuron.devices.pwm_routes import Route
+from pi_neuron.devices.board.pwm_routes import Route
 from pi_neuron.errors import UnavailableError
 
 # udev gives a channel's files to the gpio group only some time after the export.

@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import model_validator
 
-from pi_neuron.devices.board import Board
-from pi_neuron.devices.claims import Line, claim_gpio
+from pi_neuron.devices.board.board import Board
+from pi_neuron.devices.board.claims import Line, claim_gpio
 from pi_neuron.devices.driver import Output, SwitchedOutput, Writer
 from pi_neuron.devices.header import Pin
 from pi_neuron.errors import InvalidError

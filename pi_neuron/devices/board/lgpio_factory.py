@@ -13,7 +13,7 @@ from gpiozero import Device, exc
 from gpiozero.pins.lgpio import LGPIOFactory, LGPIOPin
 from gpiozero.pins.local import LocalPiFactory, LocalPiPin
 
-from pi_neuron.devices.gpio_chip import HEADER_CHIPS, Chip
+from pi_neuron.devices.board.gpio_chip import HEADER_CHIPS, Chip
 from pi_neuron.errors import UnavailableError
 
 _PULLS = {"up": lgpio.SET_PULL_UP, "down": lgpio.SET_PULL_DOWN, "floating": lgpio.SET_PULL_NONE}

@@ -4,8 +4,8 @@ from typing import Self
 
 from pydantic import model_validator
 
-from pi_neuron.devices.digital_output import ThroughRelay
 from pi_neuron.devices.driver import ContinuousOutput
+from pi_neuron.devices.outputs.digital import ThroughRelay
 from pi_neuron.errors import InvalidError
 from pi_neuron.validation import Duration, PositiveDuration
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import model_validator
 
-from pi_neuron.devices.kernel import Kernel, SimulatedKernel
+from pi_neuron.devices.board.kernel import Kernel, SimulatedKernel
 from pi_neuron.devices.sampled_input import Reader, SampledInput
 from pi_neuron.errors import InvalidError, UnavailableError
 from pi_neuron.validation import PositiveDuration

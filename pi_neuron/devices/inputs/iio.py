@@ -3,8 +3,8 @@
 import re
 from typing import ClassVar
 
-from pi_neuron.devices.kernel import Kernel
-from pi_neuron.devices.named_sensor import HUMIDITY, TEMPERATURE, NamedSensor, Quantity
+from pi_neuron.devices.board.kernel import Kernel
+from pi_neuron.devices.inputs.named_sensor import HUMIDITY, TEMPERATURE, NamedSensor, Quantity
 
 _SIMULATED_SCALE = 0.125
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pi_neuron.devices.gpio_chip import find_header_chip
+from pi_neuron.devices.board.gpio_chip import find_header_chip
 from pi_neuron.errors import UnavailableError
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def open_factory(scratch: Path) -> "Factory":
     """
     chip = find_header_chip()
     _load_lgpio(scratch)
-    from pi_neuron.devices.lgpio_factory import HeaderFactory
+    from pi_neuron.devices.board.lgpio_factory import HeaderFactory
 
     return HeaderFactory(chip)
 

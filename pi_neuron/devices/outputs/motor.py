@@ -5,11 +5,11 @@ from typing import ClassVar, Self
 
 from pydantic import model_validator
 
-from pi_neuron.devices.board import Board
-from pi_neuron.devices.claims import Line, claim_gpio
+from pi_neuron.devices.board.board import Board
+from pi_neuron.devices.board.claims import Line, claim_gpio
 from pi_neuron.devices.driver import Writer
 from pi_neuron.devices.header import Pin
-from pi_neuron.devices.pwm import Modulated
+from pi_neuron.devices.outputs.pwm import Modulated
 from pi_neuron.errors import InvalidError, PiNeuronError
 
 

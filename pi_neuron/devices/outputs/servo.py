@@ -5,11 +5,11 @@ from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from pi_neuron.devices.board import Board
-from pi_neuron.devices.claims import Line
-from pi_neuron.devices.digital_output import OnOnePin
+from pi_neuron.devices.board.board import Board
+from pi_neuron.devices.board.claims import Line
 from pi_neuron.devices.driver import Writer
-from pi_neuron.devices.pwm import USE_HARDWARE, Modulated
+from pi_neuron.devices.outputs.digital import OnOnePin
+from pi_neuron.devices.outputs.pwm import USE_HARDWARE, Modulated
 from pi_neuron.errors import InvalidError
 from pi_neuron.validation import PositiveDuration
 

@@ -7,9 +7,9 @@ from typing import ClassVar, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from pi_neuron.devices.board.kernel import Kernel, SimulatedKernel
 from pi_neuron.devices.header import Pin
-from pi_neuron.devices.kernel import Kernel, SimulatedKernel
-from pi_neuron.devices.known_sensors import KNOWN_SENSORS, KnownSensor, Span
+from pi_neuron.devices.inputs.known_sensors import KNOWN_SENSORS, KnownSensor, Span
 from pi_neuron.devices.sampled_input import Reader, SampledInput
 from pi_neuron.errors import InvalidError, UnavailableError, shown, suggest
 

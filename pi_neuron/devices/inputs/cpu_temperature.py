@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from pi_neuron.devices.kernel import Kernel, SimulatedKernel
+from pi_neuron.devices.board.kernel import Kernel, SimulatedKernel
 from pi_neuron.devices.sampled_input import Reader, SampledInput
 
 PATH = "sys/class/thermal/thermal_zone0/temp"

@@ -7,8 +7,8 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from pi_neuron.devices.board import Board
-from pi_neuron.devices.claims import sensor_pin
+from pi_neuron.devices.board.board import Board
+from pi_neuron.devices.board.claims import sensor_pin
 from pi_neuron.devices.driver import Report, Source, Stimulus
 from pi_neuron.devices.header import FIXED_PULL_UP, Pin
 from pi_neuron.devices.sampled_input import PeriodicInput

@@ -4,8 +4,8 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
 
-from pi_neuron.devices.board import Board
-from pi_neuron.devices.claims import sensor_pin
+from pi_neuron.devices.board.board import Board
+from pi_neuron.devices.board.claims import sensor_pin
 from pi_neuron.devices.driver import Input, Report, Source, Stimulus
 from pi_neuron.devices.header import FIXED_PULL_UP, Pin
 from pi_neuron.errors import InvalidError

@@ -5,9 +5,9 @@ import threading
 import time
 from contextlib import suppress
 
-from pi_neuron.devices.board import Board
+from pi_neuron.devices.board.board import Board
+from pi_neuron.devices.board.kernel import Kernel
 from pi_neuron.devices.driver import Input, Source
-from pi_neuron.devices.kernel import Kernel
 from pi_neuron.devices.sampled_input import SampledInput, attempt
 from pi_neuron.errors import PiNeuronError, UnavailableError
 

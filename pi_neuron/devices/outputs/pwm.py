@@ -4,11 +4,11 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from pi_neuron.devices.board import Board
-from pi_neuron.devices.claims import Line, claim_pwm
-from pi_neuron.devices.digital_output import OnOnePin, PinWriter
+from pi_neuron.devices.board.board import Board
+from pi_neuron.devices.board.claims import Line, claim_pwm
+from pi_neuron.devices.board.pwm_routes import PWM_FUNCTION, overlay_line
 from pi_neuron.devices.driver import ContinuousOutput, Writer
-from pi_neuron.devices.pwm_routes import PWM_FUNCTION, overlay_line
+from pi_neuron.devices.outputs.digital import OnOnePin, PinWriter
 from pi_neuron.errors import InvalidError
 
 FASTEST_IN_SOFTWARE = 10_000  # what lgpio accepts

@@ -2,9 +2,9 @@
 
 from typing import Any, Protocol
 
-from pi_neuron.devices.board import Board
-from pi_neuron.devices.kernel_pwm import KernelPwm
-from pi_neuron.devices.pwm_routes import PWM_FUNCTION, Route, find_route, overlay_line
+from pi_neuron.devices.board.board import Board
+from pi_neuron.devices.board.kernel_pwm import KernelPwm
+from pi_neuron.devices.board.pwm_routes import PWM_FUNCTION, Route, find_route, overlay_line
 from pi_neuron.errors import UnavailableError
 
 

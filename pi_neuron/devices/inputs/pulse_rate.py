@@ -7,9 +7,9 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from pi_neuron.devices.board import Board
-from pi_neuron.devices.digital_input import PulledInput
+from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.driver import Report, Source, Stimulus
+from pi_neuron.devices.inputs.digital import PulledInput
 from pi_neuron.errors import InvalidError
 from pi_neuron.validation import PositiveDuration
 

@@ -1,0 +1,1 @@
+"""The real or simulated board under the drivers."""

@@ -8,7 +8,7 @@ from pi_neuron.config.schema import Config
 from pi_neuron.daemon.loop_process import REAL_TIME_PRIORITY, ask_for_real_time
 from pi_neuron.doctor.pace import Pace, TickBench
 from pi_neuron.errors import InvalidError
-from pi_neuron.service.admission import SHARE_OF_A_TICK, admit_file, forward_time
+from pi_neuron.service.models.admission import SHARE_OF_A_TICK, admit_file, forward_time
 
 RATES = (10, 50, 100, 200, 500, 1000, 2000, 5000, 10_000)
 MOST_MISSED = 0.01

@@ -17,7 +17,7 @@ from pi_neuron.replay import run
 from pi_neuron.replay.comparison import Behaviour, Comparison, compare
 from pi_neuron.replay.from_table import recording_from
 from pi_neuron.replay.recording import joined
-from pi_neuron.service.admission import admit_file
+from pi_neuron.service.models.admission import admit_file
 
 SPANS_SHOWN = 5
 

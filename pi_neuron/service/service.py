@@ -7,15 +7,15 @@ from pi_neuron.config.schema import Config
 from pi_neuron.control.record import Record
 from pi_neuron.errors import ConflictError
 from pi_neuron.service.controls import Controls
-from pi_neuron.service.examples import Examples
-from pi_neuron.service.history import History
+from pi_neuron.service.history.files import Recorder
+from pi_neuron.service.history.recent import History
+from pi_neuron.service.history.tally import Tally
 from pi_neuron.service.link import Link
-from pi_neuron.service.models import Models
-from pi_neuron.service.recorder import Recorder
+from pi_neuron.service.models.running import Models
 from pi_neuron.service.state import Monitor
 from pi_neuron.service.store import Store
-from pi_neuron.service.tally import Tally
-from pi_neuron.service.teacher import Teacher
+from pi_neuron.service.teaching.examples import Examples
+from pi_neuron.service.teaching.teacher import Teacher
 from pi_neuron.service.tls import check_tls
 from pi_neuron.service.tokens import Tokens
 

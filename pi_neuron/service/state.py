@@ -8,8 +8,8 @@ from pi_neuron.config.schema import Config
 from pi_neuron.control import clock
 from pi_neuron.control.guard import Reason
 from pi_neuron.control.record import RUNNING, STOPPED, Record, Row
-from pi_neuron.service.history import History
-from pi_neuron.service.models import Models, Running
+from pi_neuron.service.history.recent import History
+from pi_neuron.service.models.running import Models, Running
 
 ReasonName = Literal[
     "network", "override", "unbound", "stopped", "cutoff", "fault",

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from pi_neuron.formats.model import model_json
 from pi_neuron.formats.model.schema import ModelDocument
-from pi_neuron.service.preview import Preview, preview
+from pi_neuron.service.history.preview import Preview, preview
 from pi_neuron.validation import PositiveDuration
 from pi_neuron.web.access import Reader
 from pi_neuron.web.bodies import QueryOptions, described

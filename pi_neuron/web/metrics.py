@@ -9,8 +9,8 @@ from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 
 from pi_neuron.control.guard import Reason
+from pi_neuron.service.history.tally import LATENESS_BOUNDS
 from pi_neuron.service.service import Service
-from pi_neuron.service.tally import LATENESS_BOUNDS
 from pi_neuron.web.access import Reader
 from pi_neuron.web.turns import reading
 

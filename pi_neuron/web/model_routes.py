@@ -12,8 +12,8 @@ from pi_neuron.formats.model import model_json
 from pi_neuron.formats.model.json_text import parse_json
 from pi_neuron.formats.model.schema import ModelDocument
 from pi_neuron.network.model import Network
-from pi_neuron.service.models import Running
-from pi_neuron.service.predict import predict
+from pi_neuron.service.models.predict import predict
+from pi_neuron.service.models.running import Running
 from pi_neuron.service.state import ModelState, model_state
 from pi_neuron.service.store import Version
 from pi_neuron.validation import PositiveDuration, Strict

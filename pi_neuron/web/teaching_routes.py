@@ -4,8 +4,8 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field, TypeAdapter
 from starlette.concurrency import run_in_threadpool
 
-from pi_neuron.service.examples import Example
-from pi_neuron.service.teacher import Job, Lesson
+from pi_neuron.service.teaching.examples import Example
+from pi_neuron.service.teaching.teacher import Job, Lesson
 from pi_neuron.validation import Number, Strict
 from pi_neuron.web.access import Reader, Writer
 from pi_neuron.web.bodies import described, read_json

@@ -9,8 +9,8 @@ from pydantic import Field
 
 from pi_neuron.network.transfer import FUNCTIONS, Activation
 from pi_neuron.service.description import Description, describe
-from pi_neuron.service.history import Change
-from pi_neuron.service.neurons import Axis, Neurons, look_inside, present_inputs, response_map
+from pi_neuron.service.history.recent import Change
+from pi_neuron.service.models.neurons import Axis, Neurons, look_inside, present_inputs, response_map
 from pi_neuron.web.access import Reader, access_of
 from pi_neuron.web.bodies import QueryOptions
 from pi_neuron.web.responses import json_response

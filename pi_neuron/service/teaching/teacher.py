@@ -18,8 +18,8 @@ from pi_neuron.config.schema import Config
 from pi_neuron.errors import ConflictError, InvalidError
 from pi_neuron.journal import log
 from pi_neuron.network.transfer import Activation
-from pi_neuron.service.examples import Examples
-from pi_neuron.service.history import History
+from pi_neuron.service.history.recent import History
+from pi_neuron.service.teaching.examples import Examples
 from pi_neuron.validation import Strict
 
 MAX_LOSSES = 400

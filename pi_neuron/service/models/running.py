@@ -10,9 +10,9 @@ from pi_neuron.control.plan import bind, omitted_outputs
 from pi_neuron.errors import ConflictError, InvalidError, NotFoundError, StaleError, UnavailableError
 from pi_neuron.journal import log
 from pi_neuron.network.model import Network
-from pi_neuron.service.admission import Admitted, admit, admit_file
 from pi_neuron.service.link import PATIENCE, Link, loop_is_down, wait_for
-from pi_neuron.service.patch import patched
+from pi_neuron.service.models.admission import Admitted, admit, admit_file
+from pi_neuron.service.models.patch import patched
 from pi_neuron.service.store import Store
 
 LONGEST_TRIAL = 24 * 3600.0

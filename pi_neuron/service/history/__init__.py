@@ -1,0 +1,1 @@
+"""What the loop did: in memory, in files, and in totals."""

@@ -1,0 +1,1 @@
+"""Which model runs, how it is changed, and what it computes."""

@@ -1,0 +1,1 @@
+"""Stored examples, and the job that trains on them."""

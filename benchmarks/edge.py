@@ -15,13 +15,13 @@ from gpiozero import LED, Button
 from benchmarks import rig
 from benchmarks.timing import print_races
 from pi_neuron import Layer, Network
-from pi_neuron.control import messages
-from pi_neuron.control.loop import run_loop
-from pi_neuron.control.plan import bind
-from pi_neuron.control.record import Record
-from pi_neuron.control.wiring import Wiring
+from pi_neuron.control.binding import bind
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.board.simulated_pins import SimulatedFactory
+from pi_neuron.loop import messages
+from pi_neuron.loop.pins import Wiring
+from pi_neuron.loop.run import run_loop
+from pi_neuron.loop.shared_state import Record
 from pi_neuron.service.link import Link
 
 BUTTON, LAMP, EDGES = 23, 17, 200

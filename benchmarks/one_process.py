@@ -12,8 +12,8 @@ import threading
 import time
 from collections.abc import AsyncIterator, Callable
 
-from pi_neuron.control.clock import next_deadline
 from pi_neuron.daemon.loop_process import ask_for_real_time
+from pi_neuron.loop.clock import next_deadline
 
 PERIOD = 0.001
 

@@ -13,10 +13,10 @@ from pathlib import Path
 from benchmarks import rig
 from benchmarks.networks import random_network
 from benchmarks.timing import duration, print_table, race
-from pi_neuron.control import clock
-from pi_neuron.control.plan import bind
-from pi_neuron.control.step import Controller
+from pi_neuron.control.binding import bind
+from pi_neuron.control.engine import Controller
 from pi_neuron.formats.model import model_json
+from pi_neuron.loop import clock
 from pi_neuron.service.store import Store
 from tests.daemons import COMMAND, XOR, XOR_CONFIG, wait_until
 

@@ -8,13 +8,13 @@ from gpiozero import DigitalOutputDevice, InputDevice, PWMOutputDevice
 from benchmarks import peers, rig
 from benchmarks.networks import random_network
 from benchmarks.timing import print_races, race
-from pi_neuron.control import clock, messages
-from pi_neuron.control.machine import Machine
-from pi_neuron.control.plan import bind
-from pi_neuron.control.record import Record
-from pi_neuron.control.wiring import Wiring
+from pi_neuron.control.binding import bind
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.board.simulated_pins import SimulatedFactory
+from pi_neuron.loop import clock, messages
+from pi_neuron.loop.pins import Wiring
+from pi_neuron.loop.shared_state import Record
+from pi_neuron.loop.ticker import Machine
 
 Tick = Callable[[], None]
 NETWORK = random_network("8-16-4")

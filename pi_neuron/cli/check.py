@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from pi_neuron.config.advice import advice_on
 from pi_neuron.config.load import load_config
-from pi_neuron.control.plan import omitted_outputs
+from pi_neuron.control.binding import omitted_outputs
 from pi_neuron.service.models.admission import admit_file
 from pi_neuron.service.tls import check_tls
 

@@ -10,14 +10,14 @@ import numpy as np
 from pi_neuron import files
 from pi_neuron.config.load import load_config
 from pi_neuron.config.schema import Config
-from pi_neuron.control.plan import Plan
+from pi_neuron.control.binding import Plan
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.table.reader import read_table
-from pi_neuron.replay import run
-from pi_neuron.replay.comparison import Behaviour, Comparison, compare
-from pi_neuron.replay.from_table import recording_from
-from pi_neuron.replay.recording import joined
 from pi_neuron.service.models.admission import admit_file
+from pi_neuron.simulation import replay as run
+from pi_neuron.simulation.comparison import Behaviour, Comparison, compare
+from pi_neuron.simulation.from_table import recording_from
+from pi_neuron.simulation.recording import joined
 
 SPANS_SHOWN = 5
 

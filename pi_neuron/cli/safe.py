@@ -6,13 +6,13 @@ from pathlib import Path
 from pi_neuron.cli.client import Client
 from pi_neuron.cli.run import board_choice
 from pi_neuron.config.load import load_config
-from pi_neuron.control.wiring import SafePlan, safe_plan
 from pi_neuron.daemon.safe import board_of, lock_and_make_safe, make_leftovers_safe, not_covered, plan_of
 from pi_neuron.daemon.scratch import scratch_folder
 from pi_neuron.daemon.state_folder import SYSTEM_CONFIG, StateFolder, known_folders, named_folder
 from pi_neuron.devices.board.board import BoardChoice
 from pi_neuron.errors import InvalidError
 from pi_neuron.journal import log, log_to_stderr
+from pi_neuron.loop.pins import SafePlan, safe_plan
 
 
 def safe(arguments: Namespace) -> int:

@@ -1,1 +1,1 @@
-"""From readings to outputs: conditioning, guards, the step that joins them, and the loop that runs it."""
+"""The controller: readings and a time in, guarded outputs out. No clock and no I/O."""

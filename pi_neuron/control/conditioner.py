@@ -4,8 +4,8 @@ from collections import deque
 from math import expm1
 from sys import float_info
 
-from pi_neuron.control.guard import NAN
 from pi_neuron.devices.driver import Input
+from pi_neuron.guards.guard import NAN
 
 
 class Conditioner:

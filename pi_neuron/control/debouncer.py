@@ -1,7 +1,7 @@
 """From a contact's edges to the level that control sees."""
 
-from pi_neuron.control.clock import NEVER
-from pi_neuron.control.guard import NAN
+from pi_neuron.guards.guard import NAN
+from pi_neuron.loop.clock import NEVER
 
 
 class Debouncer:

@@ -4,8 +4,8 @@ from collections import deque
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.conditioner import Conditioner
-from pi_neuron.control.guard import NAN
 from pi_neuron.devices.inputs.derived import DerivedInput
+from pi_neuron.guards.guard import NAN
 
 # However fast the loop and long the delay, this many samples are kept. So the delay is right to 1 part in as many.
 SAMPLES = 1024

@@ -3,12 +3,12 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 
-from pi_neuron.control.clock import NEVER
 from pi_neuron.control.conditioner import Conditioner
 from pi_neuron.control.debouncer import Debouncer
-from pi_neuron.control.guard import NAN
 from pi_neuron.devices.driver import Input
 from pi_neuron.errors import PiNeuronError
+from pi_neuron.guards.guard import NAN
+from pi_neuron.loop.clock import NEVER
 
 BACKLOG = 4096
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.record import Record
 from pi_neuron.devices.board.board import BoardChoice
+from pi_neuron.loop.shared_state import Record
 
 if TYPE_CHECKING:
     from pi_neuron.service.service import Service

@@ -7,12 +7,12 @@ import sys
 from contextlib import suppress
 from select import select
 
-from pi_neuron.control.loop import run_loop
-from pi_neuron.control.sensor_feed import SensorFeed
-from pi_neuron.control.wiring import Wiring
 from pi_neuron.daemon.children import signal_pipe
 from pi_neuron.daemon.launch import Launch
 from pi_neuron.journal import log, log_from_a_thread, log_to_stderr
+from pi_neuron.loop.pins import Wiring
+from pi_neuron.loop.run import run_loop
+from pi_neuron.loop.sensor_feed import SensorFeed
 
 REAL_TIME_PRIORITY = 20
 

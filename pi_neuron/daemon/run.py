@@ -9,8 +9,6 @@ from pathlib import Path
 
 from pi_neuron.config.load import load_config
 from pi_neuron.config.schema import Config
-from pi_neuron.control.record import Record
-from pi_neuron.control.wiring import safe_plan
 from pi_neuron.daemon.children import STOP_SIGNALS, signal_pipe
 from pi_neuron.daemon.launch import LINK_NAME, Companion, Launch
 from pi_neuron.daemon.pin_locks import locked_pins
@@ -20,6 +18,8 @@ from pi_neuron.daemon.state_folder import RunRecord, StateFolder, boot_id
 from pi_neuron.devices.board.board import BoardChoice
 from pi_neuron.errors import ConflictError, InvalidError, UnavailableError
 from pi_neuron.journal import log
+from pi_neuron.loop.pins import safe_plan
+from pi_neuron.loop.shared_state import Record
 from pi_neuron.memory import long_lived
 from pi_neuron.service.tokens import token_from_environment
 

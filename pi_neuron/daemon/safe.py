@@ -4,7 +4,6 @@ import time
 from functools import partial
 from pathlib import Path
 
-from pi_neuron.control.wiring import SafePlan, in_safe_order
 from pi_neuron.daemon import systemd
 from pi_neuron.daemon.children import Process
 from pi_neuron.daemon.pin_locks import locked_pins
@@ -12,6 +11,7 @@ from pi_neuron.daemon.state_folder import RunRecord, StateFolder
 from pi_neuron.devices.board.board import BoardChoice
 from pi_neuron.devices.registry import OUTPUTS
 from pi_neuron.journal import log
+from pi_neuron.loop.pins import SafePlan, in_safe_order
 
 PATIENCE = 20.0
 

@@ -9,9 +9,9 @@ import time
 from select import select
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.sensor_feed import SensorFeed
 from pi_neuron.devices.board.kernel import Kernel
 from pi_neuron.devices.sampled_input import Reader, SampledInput, attempt
+from pi_neuron.loop.sensor_feed import SensorFeed
 
 
 def sampled_inputs(config: Config) -> dict[int, SampledInput]:

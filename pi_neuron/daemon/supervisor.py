@@ -4,14 +4,14 @@ import os
 import time
 from select import select
 
-from pi_neuron.control.clock import NEVER
-from pi_neuron.control.sensor_feed import SensorFeed
-from pi_neuron.control.wiring import safe_plan
 from pi_neuron.daemon import api_process, loop_process, sensor_process, systemd
 from pi_neuron.daemon.children import Child, describe_exit
 from pi_neuron.daemon.launch import Launch
 from pi_neuron.daemon.safe import make_safe
 from pi_neuron.journal import log
+from pi_neuron.loop.clock import NEVER
+from pi_neuron.loop.pins import safe_plan
+from pi_neuron.loop.sensor_feed import SensorFeed
 
 # Until its first tick a loop has only claimed safe levels, so it may take its time.
 LOOP_START_PATIENCE = 30.0

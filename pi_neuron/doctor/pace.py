@@ -5,9 +5,9 @@ import time
 from dataclasses import dataclass
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.clock import next_deadline
-from pi_neuron.control.plan import Plan
-from pi_neuron.control.step import Controller
+from pi_neuron.control.binding import Plan
+from pi_neuron.control.engine import Controller
+from pi_neuron.loop.clock import next_deadline
 
 PATTERNS = 64
 

@@ -5,9 +5,9 @@ import threading
 import time
 
 from pi_neuron.config.mqtt import MqttSection
-from pi_neuron.control import clock
 from pi_neuron.errors import StorageError
 from pi_neuron.journal import log
+from pi_neuron.loop import clock
 from pi_neuron.mqtt.connection import Connection
 from pi_neuron.mqtt.discovery import Discovery
 from pi_neuron.mqtt.inbound import LIVE_ONLY, Inbound

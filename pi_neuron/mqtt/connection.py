@@ -17,8 +17,8 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from pi_neuron.config.mqtt import MqttSection
 from pi_neuron.config.schema import Config
-from pi_neuron.control import clock
 from pi_neuron.journal import log
+from pi_neuron.loop import clock
 from pi_neuron.mqtt.access import password, tls_context
 from pi_neuron.mqtt.payloads import MAX_BYTES
 from pi_neuron.mqtt.topics import OFFLINE, Topics

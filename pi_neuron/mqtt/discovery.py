@@ -8,10 +8,10 @@ from typing import Any
 import orjson
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.guard import Reason
 from pi_neuron.devices.driver import ContinuousOutput, Driver, SwitchedOutput
 from pi_neuron.devices.inputs.derived import RateInput
 from pi_neuron.devices.inputs.requested import SettingInput
+from pi_neuron.guards.guard import Reason
 from pi_neuron.mqtt.topics import AUTO, OFFLINE, ONLINE, UNAVAILABLE, Topics, plain
 
 Entity = dict[str, Any]

@@ -10,10 +10,10 @@ from collections.abc import Callable, Collection
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control import clock
 from pi_neuron.devices.inputs.requested import RemoteInput
 from pi_neuron.errors import InvalidError, shown
 from pi_neuron.journal import log
+from pi_neuron.loop import clock
 from pi_neuron.mqtt.payloads import ABSENT, MAX_BYTES, as_number, field_in, word_in
 from pi_neuron.mqtt.topics import AUTO, OFFLINE, UNAVAILABLE, Topics, availability_behind
 

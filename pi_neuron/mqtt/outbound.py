@@ -6,12 +6,12 @@ from math import isnan
 import numpy as np
 
 from pi_neuron.config.mqtt import MqttSection
-from pi_neuron.control import clock
-from pi_neuron.control.guard import Reason
-from pi_neuron.control.record import RUNNING, STOPPED, Row
 from pi_neuron.devices.driver import SwitchedOutput
 from pi_neuron.devices.inputs.requested import SettingInput
 from pi_neuron.devices.outputs.value import ValueOutput
+from pi_neuron.guards.guard import Reason
+from pi_neuron.loop import clock
+from pi_neuron.loop.shared_state import RUNNING, STOPPED, Row
 from pi_neuron.mqtt.payloads import written
 from pi_neuron.mqtt.topics import AUTO, OFFLINE, ONLINE, UNAVAILABLE, Topics
 from pi_neuron.service.service import Service

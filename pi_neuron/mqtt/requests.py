@@ -8,10 +8,10 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from pi_neuron.control import clock
 from pi_neuron.devices.inputs.requested import SettingInput
 from pi_neuron.errors import PiNeuronError
 from pi_neuron.journal import log
+from pi_neuron.loop import clock
 from pi_neuron.service.service import Service
 
 PAUSE = 0.01  # between rounds: each request costs the loop a tick

@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping
 from math import isfinite
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control import messages
 from pi_neuron.devices.inputs.derived import DerivedInput
 from pi_neuron.devices.inputs.requested import SettingInput
 from pi_neuron.errors import ConflictError, InvalidError, NotFoundError, StorageError, shown, suggest
 from pi_neuron.journal import log
+from pi_neuron.loop import messages
 from pi_neuron.service.link import Link, wait_for
 from pi_neuron.service.store import Store
 

@@ -10,9 +10,9 @@ from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 
-from pi_neuron.control.messages import Command, Done, Hello, Latched
-from pi_neuron.control.wire import Receiver, frame
 from pi_neuron.errors import UnavailableError
+from pi_neuron.loop.framing import Receiver, frame
+from pi_neuron.loop.messages import Command, Done, Hello, Latched
 
 PATIENCE = 5.0
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.record import Record
 from pi_neuron.errors import ConflictError
+from pi_neuron.loop.shared_state import Record
 from pi_neuron.service.controls import Controls
 from pi_neuron.service.history.files import Recorder
 from pi_neuron.service.history.recent import History

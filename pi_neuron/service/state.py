@@ -5,9 +5,9 @@ from math import isfinite
 from typing import Literal
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control import clock
-from pi_neuron.control.guard import Reason
-from pi_neuron.control.record import RUNNING, STOPPED, Record, Row
+from pi_neuron.guards.guard import Reason
+from pi_neuron.loop import clock
+from pi_neuron.loop.shared_state import RUNNING, STOPPED, Record, Row
 from pi_neuron.service.history.recent import History
 from pi_neuron.service.models.running import Models, Running
 

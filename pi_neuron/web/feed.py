@@ -6,7 +6,7 @@ import time
 import orjson
 from starlette.concurrency import run_in_threadpool
 
-from pi_neuron.control import clock
+from pi_neuron.loop import clock
 from pi_neuron.service.history.recent import wall_clock_offset
 from pi_neuron.service.models.neurons import Neurons, look_inside, present_inputs
 from pi_neuron.service.service import Service

@@ -5,7 +5,7 @@ import pytest
 from pi_neuron.config.load import parse_config
 from pi_neuron.control.conditioner import Conditioner
 from pi_neuron.control.derived import SAMPLES
-from pi_neuron.control.step import Controller
+from pi_neuron.control.engine import Controller
 from pi_neuron.devices.registry import INPUTS
 from pi_neuron.errors import InvalidError
 

@@ -7,9 +7,9 @@ from math import nan
 import pytest
 
 from pi_neuron.config.load import parse_config
-from pi_neuron.control.plan import bind
+from pi_neuron.control.binding import bind
+from pi_neuron.control.engine import Controller
 from pi_neuron.control.readings import Readings
-from pi_neuron.control.step import Controller
 from pi_neuron.formats.model import model_json
 from tests.daemons import one_layer
 

@@ -12,11 +12,11 @@ from math import inf, isnan, nan
 import pytest
 
 from pi_neuron.config.load import parse_config
-from pi_neuron.control.guard import Reason
-from pi_neuron.control.plan import bind
-from pi_neuron.control.step import Controller
+from pi_neuron.control.binding import bind
+from pi_neuron.control.engine import Controller
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.model import model_json
+from pi_neuron.guards.guard import Reason
 from tests.daemons import one_layer
 
 INPUTS, OUTPUTS = ["i", "j", "k"], ["a", "b", "c"]

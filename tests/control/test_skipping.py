@@ -4,8 +4,8 @@ import random
 from math import nan
 
 from pi_neuron.config.load import parse_config
-from pi_neuron.control.plan import bind
-from pi_neuron.control.step import Controller
+from pi_neuron.control.binding import bind
+from pi_neuron.control.engine import Controller
 from pi_neuron.formats.model import model_json
 from tests.control.test_guards_random import random_config, random_model, with_units
 

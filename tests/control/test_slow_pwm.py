@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from pi_neuron.config.load import parse_config
-from pi_neuron.control.step import Controller
+from pi_neuron.control.engine import Controller
 
 
 def new_controller(**options):

@@ -9,9 +9,9 @@ from unittest.mock import Mock
 import pytest
 
 from pi_neuron.config.load import load_config
-from pi_neuron.control.record import Ring
 from pi_neuron.errors import ConflictError
 from pi_neuron.journal import LINES_PER_TOPIC
+from pi_neuron.loop.shared_state import Ring
 from pi_neuron.service.controls import Controls
 from pi_neuron.service.store import Store
 from tests.daemon.heater import CONFIG, MODEL, ON, PIN, heating, kill_api, kill_everything, kill_loop

@@ -4,10 +4,10 @@ import os
 
 import pytest
 
-from pi_neuron.control.wiring import in_safe_order
 from pi_neuron.daemon.pin_locks import locked_pins
 from pi_neuron.daemon.scratch import scratch_folder
 from pi_neuron.errors import ConflictError
+from pi_neuron.loop.pins import in_safe_order
 from tests.daemon.heater import CONFIG, OFF, ON, PIN, heating, kill_everything
 from tests.daemons import cli
 

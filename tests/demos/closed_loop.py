@@ -6,9 +6,9 @@ from math import nan
 from pathlib import Path
 
 from pi_neuron.config.load import load_config
-from pi_neuron.control.plan import bind
+from pi_neuron.control.binding import bind
+from pi_neuron.control.engine import Controller
 from pi_neuron.control.readings import Readings
-from pi_neuron.control.step import Controller
 from pi_neuron.demos.catalogue import demo_folder
 from pi_neuron.formats.model.model_json import load
 from tests.daemons import cli

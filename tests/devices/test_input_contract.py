@@ -12,7 +12,6 @@ import pytest
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.readings import Readings
-from pi_neuron.control.wiring import Wiring
 from pi_neuron.devices.board.board import BoardChoice
 from pi_neuron.devices.inputs.derived import DerivedInput
 from pi_neuron.devices.inputs.mcp3xxx import CHIPS
@@ -20,6 +19,7 @@ from pi_neuron.devices.inputs.trial_reading import take_reading
 from pi_neuron.devices.registry import INPUTS
 from pi_neuron.devices.sampled_input import PeriodicInput
 from pi_neuron.errors import InvalidError
+from pi_neuron.loop.pins import Wiring
 from tests.daemons import wait_until
 
 # For each type: its options, values to set, and its resolution.

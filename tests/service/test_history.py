@@ -3,9 +3,9 @@ from itertools import count
 import pytest
 
 from pi_neuron.config.load import load_config
-from pi_neuron.control.record import RUNNING, Record, Ring
 from pi_neuron.errors import TooLargeError
 from pi_neuron.formats.model import model_json
+from pi_neuron.loop.shared_state import RUNNING, Record, Ring
 from pi_neuron.service.history import preview
 from pi_neuron.service.history.recent import History
 from tests.daemons import XOR, XOR_CONFIG, Daemon

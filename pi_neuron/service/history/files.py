@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.record import Record
 from pi_neuron.journal import log
+from pi_neuron.loop.shared_state import Record
 from pi_neuron.service.history.recent import History, Rows, wall_clock_offset
 
 FILES = 10  # the cap is shared among about this many, so that the oldest part can go

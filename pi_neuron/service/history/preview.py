@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.plan import bind
+from pi_neuron.control.binding import bind
 from pi_neuron.errors import TooLargeError, UnavailableError
 from pi_neuron.network.model import Network
-from pi_neuron.replay.comparison import Comparison, compare
-from pi_neuron.replay.run import replay
 from pi_neuron.service.history.recent import History
 from pi_neuron.service.models.admission import forward_time
+from pi_neuron.simulation.comparison import Comparison, compare
+from pi_neuron.simulation.replay import replay
 
 CHART_POINTS = 500
 MOST_SECONDS = 30.0  # in the network

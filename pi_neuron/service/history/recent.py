@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control import clock
-from pi_neuron.control.record import FIRST, RESUMED, RUNNING, STOPPED, TRIAL, Record, Ring
-from pi_neuron.control.step import has_memory
-from pi_neuron.replay.recording import Recording
+from pi_neuron.control.engine import has_memory
+from pi_neuron.loop import clock
+from pi_neuron.loop.shared_state import FIRST, RESUMED, RUNNING, STOPPED, TRIAL, Record, Ring
+from pi_neuron.simulation.recording import Recording
 
 Rows = NDArray[np.void]
 

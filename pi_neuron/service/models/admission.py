@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.plan import Plan, bind
+from pi_neuron.control.binding import Plan, bind
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.model import model_json
 from pi_neuron.network.model import Network

@@ -7,9 +7,9 @@ from math import isfinite
 import numpy as np
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.record import Record
 from pi_neuron.devices.driver import Input
 from pi_neuron.errors import ConflictError, InvalidError, shown, suggest
+from pi_neuron.loop.shared_state import Record
 from pi_neuron.network.fast.program import Array
 from pi_neuron.network.model import Network
 from pi_neuron.network.parts import Layer, Port

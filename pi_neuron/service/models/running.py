@@ -5,10 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control import clock, messages
-from pi_neuron.control.plan import bind, omitted_outputs
+from pi_neuron.control.binding import bind, omitted_outputs
 from pi_neuron.errors import ConflictError, InvalidError, NotFoundError, StaleError, UnavailableError
 from pi_neuron.journal import log
+from pi_neuron.loop import clock, messages
 from pi_neuron.network.model import Network
 from pi_neuron.service.link import PATIENCE, Link, loop_is_down, wait_for
 from pi_neuron.service.models.admission import Admitted, admit, admit_file

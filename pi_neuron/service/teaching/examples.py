@@ -8,9 +8,9 @@ import orjson
 
 from pi_neuron.config.rules import require_known
 from pi_neuron.config.schema import Config
-from pi_neuron.control.record import Record
 from pi_neuron.errors import ConflictError, NotFoundError
 from pi_neuron.formats.table.writer import csv_header, csv_rows
+from pi_neuron.loop.shared_state import Record
 from pi_neuron.service.store import Store
 
 MAX_EXAMPLES = 10_000

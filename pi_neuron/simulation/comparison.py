@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pi_neuron.config.schema import Config
-from pi_neuron.replay.recording import Array, Recording
+from pi_neuron.simulation.recording import Array, Recording
 
 # Another processor may round the network's last bits differently.
 TOLERANCE = 1e-9

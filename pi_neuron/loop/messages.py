@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pi_neuron.control.plan import Plan
+from pi_neuron.control.binding import Plan
 
 
 @dataclass(frozen=True)

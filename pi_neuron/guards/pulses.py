@@ -1,7 +1,7 @@
 """The guard of a time-proportioned relay."""
 
-from pi_neuron.control.clock import NEVER
-from pi_neuron.control.guard import Decision, Guard, Reason
+from pi_neuron.guards.guard import Decision, Guard, Reason
+from pi_neuron.loop.clock import NEVER
 
 
 class PulsedGuard(Guard):

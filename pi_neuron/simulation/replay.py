@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.clock import NEVER
+from pi_neuron.control.binding import Plan
 from pi_neuron.control.derived import Derived
-from pi_neuron.control.guard import Reason
-from pi_neuron.control.plan import Plan
-from pi_neuron.control.step import Controller
-from pi_neuron.replay.recording import Recording
+from pi_neuron.control.engine import Controller
+from pi_neuron.guards.guard import Reason
+from pi_neuron.loop.clock import NEVER
+from pi_neuron.simulation.recording import Recording
 
 # Rows that are Python floats at any one time.
 BLOCK = 8192

@@ -3,11 +3,14 @@
 from collections.abc import Callable
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control import messages
-from pi_neuron.control.announcer import Announcer
-from pi_neuron.control.clock import NEVER
+from pi_neuron.control.engine import Controller
 from pi_neuron.control.readings import Readings
-from pi_neuron.control.record import (
+from pi_neuron.journal import log
+from pi_neuron.loop import messages
+from pi_neuron.loop.announcer import Announcer
+from pi_neuron.loop.clock import NEVER
+from pi_neuron.loop.pins import Wiring
+from pi_neuron.loop.shared_state import (
     COARSE_INTERVAL,
     FIRST,
     ONE_TICK_ONLY,
@@ -18,9 +21,6 @@ from pi_neuron.control.record import (
     TRIAL,
     Record,
 )
-from pi_neuron.control.step import Controller
-from pi_neuron.control.wiring import Wiring
-from pi_neuron.journal import log
 
 POLL_INTERVAL = 0.25
 

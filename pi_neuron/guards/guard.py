@@ -3,8 +3,8 @@
 from enum import IntEnum
 from math import copysign
 
-from pi_neuron.control.clock import NEVER
 from pi_neuron.devices.driver import ContinuousOutput, Output, SwitchedOutput
+from pi_neuron.loop.clock import NEVER
 
 NAN = float("nan")
 # Where being on starts a timer or blocks another output, a sigmoid's tail must count as off.

@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Sequence
 from math import isfinite
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.clock import NEVER
-from pi_neuron.control.cutoff import CutoffWatch
+from pi_neuron.control.binding import Plan
 from pi_neuron.control.derived import derived_inputs
-from pi_neuron.control.guard import NAN, Decision, Guard, Reason
-from pi_neuron.control.plan import Plan
-from pi_neuron.control.pulsed_guard import PulsedGuard
+from pi_neuron.guards.cutoff import CutoffWatch
+from pi_neuron.guards.guard import NAN, Decision, Guard, Reason
+from pi_neuron.guards.pulses import PulsedGuard
+from pi_neuron.loop.clock import NEVER
 
 Forward = Callable[[Sequence[float]], list[float]]
 _NONE: frozenset[int] = frozenset()

@@ -7,16 +7,16 @@ from select import select
 from time import monotonic
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control import clock
-from pi_neuron.control.clock import NEVER
-from pi_neuron.control.guard import NAN
-from pi_neuron.control.inbox import Inbox
-from pi_neuron.control.machine import Machine
-from pi_neuron.control.messages import Done
 from pi_neuron.control.readings import BACKLOG
-from pi_neuron.control.record import PULSE_INTERVAL, Record
-from pi_neuron.control.sensor_feed import SensorFeed
-from pi_neuron.control.wiring import Wiring
+from pi_neuron.guards.guard import NAN
+from pi_neuron.loop import clock
+from pi_neuron.loop.clock import NEVER
+from pi_neuron.loop.inbox import Inbox
+from pi_neuron.loop.messages import Done
+from pi_neuron.loop.pins import Wiring
+from pi_neuron.loop.sensor_feed import SensorFeed
+from pi_neuron.loop.shared_state import PULSE_INTERVAL, Record
+from pi_neuron.loop.ticker import Machine
 
 # A chattering input gets at most one extra tick in this time, so that it cannot take the whole core.
 EDGE_SPACING = 0.0005

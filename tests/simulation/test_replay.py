@@ -8,8 +8,8 @@ import pytest
 
 from pi_neuron.config.load import load_config
 from pi_neuron.formats.table.reader import read_table
-from pi_neuron.replay.from_table import recording_from
-from pi_neuron.replay.recording import joined
+from pi_neuron.simulation.from_table import recording_from
+from pi_neuron.simulation.recording import joined
 from tests.daemons import AND, XOR, XOR_CONFIG, Daemon, cli, one_layer, wait_until
 
 # Every kind of memory that the step has, on time scales that a short run crosses often.

@@ -3,8 +3,8 @@
 import logging
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.guard import Reason
-from pi_neuron.control.step import Controller
+from pi_neuron.control.engine import Controller
+from pi_neuron.guards.guard import Reason
 from pi_neuron.journal import log
 
 _WORTH_A_LINE = (Reason.cutoff, Reason.max_on)

@@ -2,8 +2,8 @@
 
 import socket
 
-from pi_neuron.control.messages import Hello
-from pi_neuron.control.wire import Receiver, frame
+from pi_neuron.loop.framing import Receiver, frame
+from pi_neuron.loop.messages import Hello
 
 # Past this, the API process has stopped reading; it gets all that matters anew when it reconnects.
 MAX_UNSENT = 1_000_000

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.guard import Reason
 from pi_neuron.devices.driver import Input
 from pi_neuron.devices.inputs.derived import DerivedInput
 from pi_neuron.devices.inputs.requested import SettingInput
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.table.reader import Table
-from pi_neuron.replay.recording import SUFFIXES, Array, Recording
+from pi_neuron.guards.guard import Reason
+from pi_neuron.simulation.recording import SUFFIXES, Array, Recording
 
 LATEST = 1e11  # in seconds since 1970, the year 5138; in milliseconds, 1973
 SERIAL_DATES = (36526, 73051)  # the years 2000 to 2099

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.clock import NEVER
 from pi_neuron.control.readings import Readings
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.driver import Output, Report, Source, Stimulus
 from pi_neuron.errors import PiNeuronError
+from pi_neuron.loop.clock import NEVER
 
 SafePlan = list[tuple[Output, float | None]]
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from zlib import crc32
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.clock import NEVER, now
-from pi_neuron.control.guard import NAN, Reason
+from pi_neuron.guards.guard import NAN, Reason
+from pi_neuron.loop.clock import NEVER, now
 
 RING_BYTES = 3_000_000
 COARSE_INTERVAL = 5.0

@@ -1,0 +1,1 @@
+"""The guards, which decide what becomes of the network's proposals."""

@@ -1,0 +1,1 @@
+"""The controller on recorded inputs, or in closed loop with a plant."""

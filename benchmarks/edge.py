@@ -19,9 +19,9 @@ from pi_neuron.control.binding import bind
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.board.simulated_pins import SimulatedFactory
 from pi_neuron.loop import messages
-from pi_neuron.loop.pins import Wiring
+from pi_neuron.loop.pins import OpenPins
 from pi_neuron.loop.run import run_loop
-from pi_neuron.loop.shared_state import Record
+from pi_neuron.loop.shared_state import SharedState
 from pi_neuron.service.link import Link
 
 BUTTON, LAMP, EDGES = 23, 17, 200
@@ -47,8 +47,8 @@ def ours() -> float:
     end, ender = os.pipe()
     with tempfile.TemporaryDirectory() as folder:
         listener = socket.create_server(f"{folder}/link", family=socket.AF_UNIX)
-        wiring = Wiring(config, Board(factory, simulated=True))
-        loop = threading.Thread(target=run_loop, args=(config, wiring, Record(config), listener, [end], None))
+        wiring = OpenPins(config, Board(factory, simulated=True))
+        loop = threading.Thread(target=run_loop, args=(config, wiring, SharedState(config), listener, [end], None))
         loop.start()
         try:
             link = Link(Path(folder, "link"))

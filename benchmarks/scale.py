@@ -14,7 +14,7 @@ from benchmarks import rig
 from benchmarks.networks import random_network
 from benchmarks.timing import duration, print_table, race
 from pi_neuron.control.binding import bind
-from pi_neuron.control.engine import Controller
+from pi_neuron.control.engine import Engine
 from pi_neuron.formats.model import model_json
 from pi_neuron.loop import clock
 from pi_neuron.service.store import Store
@@ -32,7 +32,7 @@ def config_for(shape: str) -> str:
 
 def step_time(shape: str) -> float:
     config = rig.config_from(config_for(shape))
-    controller, patterns = Controller(config, clock.now()), cycle([[x] * len(config.inputs) for x in (0.0, 1.0)])
+    controller, patterns = Engine(config, clock.now()), cycle([[x] * len(config.inputs) for x in (0.0, 1.0)])
     controller.load(bind(random_network(shape), config))
     return race({"": lambda: controller.step(clock.now(), next(patterns))}, 0.5)[""]
 

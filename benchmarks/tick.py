@@ -12,9 +12,9 @@ from pi_neuron.control.binding import bind
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.board.simulated_pins import SimulatedFactory
 from pi_neuron.loop import clock, messages
-from pi_neuron.loop.pins import Wiring
-from pi_neuron.loop.shared_state import Record
-from pi_neuron.loop.ticker import Machine
+from pi_neuron.loop.pins import OpenPins
+from pi_neuron.loop.shared_state import SharedState
+from pi_neuron.loop.ticker import Ticker
 
 Tick = Callable[[], None]
 NETWORK = random_network("8-16-4")
@@ -22,8 +22,8 @@ NETWORK = random_network("8-16-4")
 
 def our_tick(factory: SimulatedFactory) -> Tick:
     config = rig.config_from(rig.config_text())
-    wiring = Wiring(config, Board(factory, simulated=True))
-    machine = Machine(config, wiring, Record(config), clock.now(), lambda _: None)
+    wiring = OpenPins(config, Board(factory, simulated=True))
+    machine = Ticker(config, wiring, SharedState(config), clock.now(), lambda _: None)
     wiring.open_inputs(machine.readings, lambda: None)
     model = messages.Load(1, bind(NETWORK, config))
     machine.obey(messages.Restore(model, messages.SetInputs({}), False, frozenset()), clock.now())

@@ -10,7 +10,7 @@ import numpy as np
 from pi_neuron import files
 from pi_neuron.config.load import load_config
 from pi_neuron.config.schema import Config
-from pi_neuron.control.binding import Plan
+from pi_neuron.control.binding import BoundModel
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.table.reader import read_table
 from pi_neuron.service.models.admission import admit_file
@@ -46,7 +46,7 @@ def replay(arguments: Namespace) -> None:
     print(json.dumps(asdict(comparison), indent=2) if arguments.json else _report(comparison, baseline))
 
 
-def _plan(path: Path, config: Config) -> Plan:
+def _plan(path: Path, config: Config) -> BoundModel:
     return admit_file(path, config, check_speed=False).plan  # this may not be the machine that will run it
 
 

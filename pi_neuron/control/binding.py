@@ -13,13 +13,13 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Plan:
+class BoundModel:
     folded: "Folded"  # takes the config's inputs, in the config's order
     inputs: tuple[int, ...]  # which of them the model uses
     outputs: tuple[int, ...]  # for each of the model's outputs, its place in the config
 
 
-def bind(network: "Network", config: Config, partial: bool = True) -> Plan:
+def bind(network: "Network", config: Config, partial: bool = True) -> BoundModel:
     """With `partial`, the model may omit outputs, which then rest at their safe values."""
     for kind, names, known in (
         ("input", network.input_names, config.inputs),
@@ -31,7 +31,7 @@ def bind(network: "Network", config: Config, partial: bool = True) -> Plan:
         advice = "add it, or send ?partial=true (push --partial) to leave it at its safe value"
         raise InvalidError("outputs", f"the model omits {', '.join(omitted)}", advice)
     input_order, output_order = list(config.inputs), list(config.outputs)
-    return Plan(
+    return BoundModel(
         network.fold(input_order),
         tuple(map(input_order.index, network.input_names)),
         tuple(map(output_order.index, network.output_names)),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from math import isfinite
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.binding import Plan
+from pi_neuron.control.binding import BoundModel
 from pi_neuron.control.derived import derived_inputs
 from pi_neuron.guards.cutoff import CutoffWatch
 from pi_neuron.guards.guard import NAN, Decision, Guard, Reason
@@ -20,7 +20,7 @@ _MARGIN = 0.001
 
 def has_memory(config: Config) -> bool:
     """Whether an output can depend on more than the present readings."""
-    controller = Controller(config, 0.0)
+    controller = Engine(config, 0.0)
     remembering = (
         guard.timed or guard.slew or (guard.switched and guard.off_below != guard.on_above)
         for guard in controller.guards
@@ -28,7 +28,7 @@ def has_memory(config: Config) -> bool:
     return bool(controller.watches or controller.derived) or any(remembering)
 
 
-class Controller:
+class Engine:
     """Lists are in the config's order, and NaN stands for "none": a faulted input, or no proposal."""
 
     def __init__(self, config: Config, now: float, on_latch: Callable[[], None] = lambda: None) -> None:
@@ -100,7 +100,7 @@ class Controller:
         self._last_readings, self.skipped = None, False
         self._plan_deadline()
 
-    def load(self, plan: Plan | None) -> None:
+    def load(self, plan: BoundModel | None) -> None:
         """Take new weights. No timer is reset."""
         self._last_readings = None
         self._forward: Forward | None = plan.folded.compile() if plan else None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.board.board import BoardChoice
-from pi_neuron.loop.shared_state import Record
+from pi_neuron.loop.shared_state import SharedState
 
 if TYPE_CHECKING:
     from pi_neuron.service.service import Service
@@ -25,7 +25,7 @@ class Launch:
     board: BoardChoice
     folder: Path
     scratch: Path
-    record: Record
+    record: SharedState
     link_listener: socket.socket
     http_listener: socket.socket
     url: str

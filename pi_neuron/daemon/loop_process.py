@@ -10,7 +10,7 @@ from select import select
 from pi_neuron.daemon.children import signal_pipe
 from pi_neuron.daemon.launch import Launch
 from pi_neuron.journal import log, log_from_a_thread, log_to_stderr
-from pi_neuron.loop.pins import Wiring
+from pi_neuron.loop.pins import OpenPins
 from pi_neuron.loop.run import run_loop
 from pi_neuron.loop.sensor_feed import SensorFeed
 
@@ -24,7 +24,7 @@ def main(launch: Launch, lifeline: int, feed: SensorFeed | None) -> None:
     ask_for_real_time()
     sys.setswitchinterval(0.0002)
     board = launch.board.open(launch.scratch)
-    wiring = Wiring(launch.config, board)
+    wiring = OpenPins(launch.config, board)
     writer = log_from_a_thread()
     try:
         run_loop(launch.config, wiring, launch.record, launch.link_listener, [terminated, lifeline], feed)

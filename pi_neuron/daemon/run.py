@@ -19,7 +19,7 @@ from pi_neuron.devices.board.board import BoardChoice
 from pi_neuron.errors import ConflictError, InvalidError, UnavailableError
 from pi_neuron.journal import log
 from pi_neuron.loop.pins import safe_plan
-from pi_neuron.loop.shared_state import Record
+from pi_neuron.loop.shared_state import SharedState
 from pi_neuron.memory import long_lived
 from pi_neuron.service.tokens import token_from_environment
 
@@ -62,7 +62,7 @@ def run_daemon(
                 board,
                 folder.path,
                 scratch,
-                Record(config),
+                SharedState(config),
                 link_listener,
                 http_listener,
                 url,

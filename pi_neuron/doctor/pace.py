@@ -5,8 +5,8 @@ import time
 from dataclasses import dataclass
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.binding import Plan
-from pi_neuron.control.engine import Controller
+from pi_neuron.control.binding import BoundModel
+from pi_neuron.control.engine import Engine
 from pi_neuron.loop.clock import next_deadline
 
 PATTERNS = 64
@@ -20,8 +20,8 @@ class Pace:
 
 
 class TickBench:
-    def __init__(self, config: Config, plan: Plan) -> None:
-        self._controller = Controller(config, time.monotonic())
+    def __init__(self, config: Config, plan: BoundModel) -> None:
+        self._controller = Engine(config, time.monotonic())
         self._controller.load(plan)
         chance = random.Random(0)
         spans = [part.valid_range or (0.0, 1.0) for part in config.inputs.values()]

@@ -3,7 +3,7 @@
 import logging
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.engine import Controller
+from pi_neuron.control.engine import Engine
 from pi_neuron.guards.guard import Reason
 from pi_neuron.journal import log
 
@@ -11,7 +11,7 @@ _WORTH_A_LINE = (Reason.cutoff, Reason.max_on)
 
 
 class Announcer:
-    def __init__(self, config: Config, controller: Controller) -> None:
+    def __init__(self, config: Config, controller: Engine) -> None:
         self._inputs, self._outputs = list(config.inputs), list(config.outputs)
         self._controller = controller
         self.reasons = controller.reasons.copy()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pi_neuron.control.binding import Plan
+from pi_neuron.control.binding import BoundModel
 
 
 @dataclass(frozen=True)
@@ -10,14 +10,14 @@ class Load:
     """Run a stored version, and end any trial."""
 
     version: int
-    plan: Plan | None
+    plan: BoundModel | None
 
 
 @dataclass(frozen=True)
 class Try:
     """Run a model until `ends` (monotonic), then go back to the stored version."""
 
-    plan: Plan
+    plan: BoundModel
     ends: float
 
 

@@ -46,7 +46,7 @@ def in_safe_order(moves: Iterable[tuple[Callable[[], object], float | None]]) ->
         raise failures[0]
 
 
-class Wiring:
+class OpenPins:
     def __init__(self, config: Config, board: Board) -> None:
         self._config = config
         self._board = board

@@ -13,21 +13,26 @@ from pi_neuron.loop import clock
 from pi_neuron.loop.clock import NEVER
 from pi_neuron.loop.inbox import Inbox
 from pi_neuron.loop.messages import Done
-from pi_neuron.loop.pins import Wiring
+from pi_neuron.loop.pins import OpenPins
 from pi_neuron.loop.sensor_feed import SensorFeed
-from pi_neuron.loop.shared_state import PULSE_INTERVAL, Record
-from pi_neuron.loop.ticker import Machine
+from pi_neuron.loop.shared_state import PULSE_INTERVAL, SharedState
+from pi_neuron.loop.ticker import Ticker
 
 # A chattering input gets at most one extra tick in this time, so that it cannot take the whole core.
 EDGE_SPACING = 0.0005
 
 
 def run_loop(
-    config: Config, wiring: Wiring, record: Record, listener: socket.socket, ends: list[int], feed: SensorFeed | None
+    config: Config,
+    wiring: OpenPins,
+    record: SharedState,
+    listener: socket.socket,
+    ends: list[int],
+    feed: SensorFeed | None,
 ) -> None:
     """Tick until one of the descriptors in `ends` is readable."""
     inbox = Inbox(listener)
-    machine = Machine(config, wiring, record, clock.now(), inbox.tell)
+    machine = Ticker(config, wiring, record, clock.now(), inbox.tell)
     edges, edge_writer = os.pipe()
     os.set_blocking(edge_writer, False)
 

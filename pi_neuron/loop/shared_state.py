@@ -70,7 +70,7 @@ class Ring:
             time.sleep(0)
 
 
-class Record:
+class SharedState:
     def __init__(self, config: Config) -> None:
         self._config = config
         inputs, outputs = len(config.inputs), len(config.outputs)

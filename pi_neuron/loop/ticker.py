@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.engine import Controller
+from pi_neuron.control.engine import Engine
 from pi_neuron.control.readings import Readings
 from pi_neuron.journal import log
 from pi_neuron.loop import messages
 from pi_neuron.loop.announcer import Announcer
 from pi_neuron.loop.clock import NEVER
-from pi_neuron.loop.pins import Wiring
+from pi_neuron.loop.pins import OpenPins
 from pi_neuron.loop.shared_state import (
     COARSE_INTERVAL,
     FIRST,
@@ -19,18 +19,18 @@ from pi_neuron.loop.shared_state import (
     RUNNING,
     STOPPED,
     TRIAL,
-    Record,
+    SharedState,
 )
 
 POLL_INTERVAL = 0.25
 
 
-class Machine:
+class Ticker:
     def __init__(
-        self, config: Config, wiring: Wiring, record: Record, now: float, tell: Callable[[object], None]
+        self, config: Config, wiring: OpenPins, record: SharedState, now: float, tell: Callable[[object], None]
     ) -> None:
         self._config, self._wiring, self._record, self._tell = config, wiring, record, tell
-        self._controller = Controller(config, now, self._publish_latches)
+        self._controller = Engine(config, now, self._publish_latches)
         self._controller.stopped = True  # until the store has said otherwise
         self._controller.set_latches(record.latches)
         self._announcer = Announcer(config, self._controller)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from pi_neuron.config.schema import Config
 from pi_neuron.errors import ConflictError
-from pi_neuron.loop.shared_state import Record
+from pi_neuron.loop.shared_state import SharedState
 from pi_neuron.service.controls import Controls
-from pi_neuron.service.history.files import Recorder
-from pi_neuron.service.history.recent import History
+from pi_neuron.service.history.files import HistoryFiles
+from pi_neuron.service.history.recent import RecentTicks
 from pi_neuron.service.history.tally import Tally
 from pi_neuron.service.link import Link
 from pi_neuron.service.models.running import Models
@@ -21,14 +21,14 @@ from pi_neuron.service.tokens import Tokens
 
 
 class Service:
-    def __init__(self, config: Config, folder: Path, record: Record, link_address: Path, simulated: bool) -> None:
+    def __init__(self, config: Config, folder: Path, record: SharedState, link_address: Path, simulated: bool) -> None:
         self.config, self.folder, self.record, self.simulated = config, folder, record, simulated
         self.tokens = Tokens(folder, config.api.read_only_token)
         self.store = Store(folder)
         self.link = Link(link_address)
         self.models = Models(config, self.store, self.link)
         self.controls = Controls(config, self.store, self.link, simulated)
-        self.history = History(config, record)
+        self.history = RecentTicks(config, record)
         self.monitor = Monitor(config, record, self.history, self.models, simulated)
         self.tally = Tally(config, self.history)
         self.examples = Examples(config, self.store, record)
@@ -46,7 +46,7 @@ class Service:
         self.link.start(lambda: self.controls.restore_command(self.models.load_command()), self.controls.keep_latches)
         self.history.follow(self.tally.update)
         if self.config.history.record:
-            recorder = Recorder(self.config, self.record, self.history, self.folder / "history")
+            recorder = HistoryFiles(self.config, self.record, self.history, self.folder / "history")
             self.history.follow(recorder.save, self.config.history.batch)
             self.at_exit.append(recorder.save)
 

@@ -7,8 +7,8 @@ from typing import Literal
 from pi_neuron.config.schema import Config
 from pi_neuron.guards.guard import Reason
 from pi_neuron.loop import clock
-from pi_neuron.loop.shared_state import RUNNING, STOPPED, Record, Row
-from pi_neuron.service.history.recent import History
+from pi_neuron.loop.shared_state import RUNNING, STOPPED, Row, SharedState
+from pi_neuron.service.history.recent import RecentTicks
 from pi_neuron.service.models.running import Models, Running
 
 ReasonName = Literal[
@@ -78,7 +78,9 @@ def model_state(running: Running) -> ModelState:
 
 
 class Monitor:
-    def __init__(self, config: Config, record: Record, history: History, models: Models, simulated: bool) -> None:
+    def __init__(
+        self, config: Config, record: SharedState, history: RecentTicks, models: Models, simulated: bool
+    ) -> None:
         self._config, self._record, self._history, self._models = config, record, history, models
         self._simulated = simulated
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.binding import Plan
+from pi_neuron.control.binding import BoundModel
 from pi_neuron.control.derived import Derived
-from pi_neuron.control.engine import Controller
+from pi_neuron.control.engine import Engine
 from pi_neuron.guards.guard import Reason
 from pi_neuron.loop.clock import NEVER
 from pi_neuron.simulation.recording import Recording
@@ -16,7 +16,7 @@ from pi_neuron.simulation.recording import Recording
 BLOCK = 8192
 
 
-def replay(recording: Recording, config: Config, plan: Plan | None) -> Recording:
+def replay(recording: Recording, config: Config, plan: BoundModel | None) -> Recording:
     """The same recording, with the outputs that `plan` would have given."""
     player = _Player(recording, config, plan)
     values, proposals = np.empty_like(recording.values), np.empty_like(recording.values)
@@ -45,9 +45,9 @@ def replay(recording: Recording, config: Config, plan: Plan | None) -> Recording
 class _Player:
     """Does to the controller what requests and restarts did to the loop's."""
 
-    def __init__(self, recording: Recording, config: Config, plan: Plan | None) -> None:
+    def __init__(self, recording: Recording, config: Config, plan: BoundModel | None) -> None:
         self._recording, self._config = recording, config
-        self.controller = Controller(config, 0.0)
+        self.controller = Engine(config, 0.0)
         self.controller.load(plan)
         self.derived, self.controller.derived = self.controller.derived, []
         # A recorded column is the truth, unless it follows from outputs: those are this model's own.

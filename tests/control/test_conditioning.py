@@ -5,7 +5,7 @@ import pytest
 from pi_neuron.config.load import parse_config
 from pi_neuron.control.conditioner import Conditioner
 from pi_neuron.control.derived import SAMPLES
-from pi_neuron.control.engine import Controller
+from pi_neuron.control.engine import Engine
 from pi_neuron.devices.registry import INPUTS
 from pi_neuron.errors import InvalidError
 
@@ -45,7 +45,7 @@ def test_smoothing_follows_its_time_constant_at_any_spacing():
 
 def controller_with(**derived):
     inputs = {"x": {"type": "remote"}, "d": {"of": "x", **derived}}
-    return Controller(parse_config({"inputs": inputs, "outputs": {"y": {"type": "value"}}}), 0.0)
+    return Engine(parse_config({"inputs": inputs, "outputs": {"y": {"type": "value"}}}), 0.0)
 
 
 def derive(controller, xs, interval=1.0):

@@ -8,7 +8,7 @@ import pytest
 
 from pi_neuron.config.load import parse_config
 from pi_neuron.control.binding import bind
-from pi_neuron.control.engine import Controller
+from pi_neuron.control.engine import Engine
 from pi_neuron.control.readings import Readings
 from pi_neuron.formats.model import model_json
 from tests.daemons import one_layer
@@ -26,7 +26,7 @@ class Rig:
         inputs = (f'[inputs.{name}]\ntype = "remote"\n{more}\n' for name, more in (("x", x), ("y", ""), ("temp", temp)))
         text = f"{''.join(inputs)}[outputs.a]\npin = 5\n{a}\n[outputs.b]\npin = 6\n{b}\n{rest}"
         self.config = parse_config(tomllib.loads(text))
-        self.controller = Controller(self.config, 0.0)
+        self.controller = Engine(self.config, 0.0)
         self.readings = {"x": 0.0, "y": 0.0, "temp": 20.0}
         self.load(["x", "y"], ["a", "b"], [[1, 0], [0, 1]])
 

@@ -13,7 +13,7 @@ import pytest
 
 from pi_neuron.config.load import parse_config
 from pi_neuron.control.binding import bind
-from pi_neuron.control.engine import Controller
+from pi_neuron.control.engine import Engine
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.model import model_json
 from pi_neuron.guards.guard import Reason
@@ -215,7 +215,7 @@ def test_no_limit_is_ever_broken():
     for seed in range(300):
         rng = random.Random(seed)
         document, config = random_config(rng)
-        controller, judge = Controller(config, 0.0), Judge(document)
+        controller, judge = Engine(config, 0.0), Judge(document)
         now, readings = 0.0, dict.fromkeys(INPUTS, 0.0)
         for _ in range(120):
             disturb(rng, now, config, controller, judge)

@@ -5,7 +5,7 @@ from math import nan
 
 from pi_neuron.config.load import parse_config
 from pi_neuron.control.binding import bind
-from pi_neuron.control.engine import Controller
+from pi_neuron.control.engine import Engine
 from pi_neuron.formats.model import model_json
 from tests.control.test_guards_random import random_config, random_model, with_units
 
@@ -37,7 +37,7 @@ def test_a_controller_that_skips_does_exactly_what_one_that_never_skips_does():
     for seed in range(150):
         chance = random.Random(seed)
         config = with_slow_pwm(chance)
-        skipping, plodding = controllers = Controller(config, 0.0), Controller(config, 0.0)
+        skipping, plodding = controllers = Engine(config, 0.0), Engine(config, 0.0)
         now, readings = 0.0, [0.5] * 3
         for _ in range(400):
             now += chance.choice([0, 0.25, 0.25, 1])

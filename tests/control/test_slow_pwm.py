@@ -4,13 +4,13 @@ from itertools import pairwise
 import pytest
 
 from pi_neuron.config.load import parse_config
-from pi_neuron.control.engine import Controller
+from pi_neuron.control.engine import Engine
 
 
 def new_controller(**options):
     heater = {"type": "slow_pwm", "pin": 17, "active_low": True, **options}
     outputs = {"heater": heater, "fan": {"type": "digital", "pin": 18}}
-    return Controller(parse_config({"outputs": outputs, "interlocks": [{"outputs": ["heater", "fan"]}]}), 0.0)
+    return Engine(parse_config({"outputs": outputs, "interlocks": [{"outputs": ["heater", "fan"]}]}), 0.0)
 
 
 def edges(controller, demand, seconds):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pi_neuron.config.load import load_config
 from pi_neuron.control.binding import bind
-from pi_neuron.control.engine import Controller
+from pi_neuron.control.engine import Engine
 from pi_neuron.control.readings import Readings
 from pi_neuron.demos.catalogue import demo_folder
 from pi_neuron.formats.model.model_json import load
@@ -39,7 +39,7 @@ class ClosedLoop:
 
     def __init__(self, name, world, network, latency=0.0):
         self.config, self.world, self.latency = config_of(name), world, latency
-        self.controller = Controller(self.config, 0.0)
+        self.controller = Engine(self.config, 0.0)
         self.controller.load(bind(network, self.config))
         self.readings = Readings(list(self.config.inputs.values()), 0.0, lambda *_: None)
         self.now = 0.0

@@ -19,7 +19,7 @@ from pi_neuron.devices.inputs.trial_reading import take_reading
 from pi_neuron.devices.registry import INPUTS
 from pi_neuron.devices.sampled_input import PeriodicInput
 from pi_neuron.errors import InvalidError
-from pi_neuron.loop.pins import Wiring
+from pi_neuron.loop.pins import OpenPins
 from tests.daemons import wait_until
 
 # For each type: its options, values to set, and its resolution.
@@ -59,7 +59,7 @@ class Bench:
         config = Config.parse({"inputs": {"x": options}, "outputs": {"y": {"type": "value"}}})
         self.part, self.faults = config.inputs["x"], []
         self.readings = Readings([self.part], time.monotonic(), lambda _, cause: self.faults.append(cause))
-        self.wiring = Wiring(config, board)
+        self.wiring = OpenPins(config, board)
         self.wiring.open_inputs(self.readings, lambda: None)
 
     def value(self, later=0.0):

@@ -5,9 +5,9 @@ import pytest
 from pi_neuron.config.load import load_config
 from pi_neuron.errors import TooLargeError
 from pi_neuron.formats.model import model_json
-from pi_neuron.loop.shared_state import RUNNING, Record, Ring
+from pi_neuron.loop.shared_state import RUNNING, Ring, SharedState
 from pi_neuron.service.history import preview
-from pi_neuron.service.history.recent import History
+from pi_neuron.service.history.recent import RecentTicks
 from tests.daemons import XOR, XOR_CONFIG, Daemon
 
 
@@ -21,7 +21,7 @@ def tick(record, number):
 
 
 def test_the_ring_may_wrap_while_it_is_read(config, monkeypatch):
-    record = Record(config)
+    record = SharedState(config)
     ring = record.fine
     last = ring.slots - 2  # with the row of rest before them, these fill all but slot 0
     for number in range(1, last + 1):
@@ -34,12 +34,12 @@ def test_the_ring_may_wrap_while_it_is_read(config, monkeypatch):
         return look(self)
 
     monkeypatch.setattr(Ring, "newest_slot", property(newest_slot))
-    assert History(config, record).ticks(after=0)["ticks"].tolist() == list(range(1, last + 1))
+    assert RecentTicks(config, record).ticks(after=0)["ticks"].tolist() == list(range(1, last + 1))
 
 
 def test_a_preview_that_would_take_too_long_is_refused(config, monkeypatch):
-    record = Record(config)
+    record = SharedState(config)
     tick(record, 1)
     monkeypatch.setattr(preview, "MOST_SECONDS", 1e-9)
     with pytest.raises(TooLargeError, match="pi-neuron replay"):
-        preview.preview(model_json.from_document(XOR), config, History(config, record))
+        preview.preview(model_json.from_document(XOR), config, RecentTicks(config, record))

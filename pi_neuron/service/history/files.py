@@ -10,17 +10,17 @@ import numpy as np
 
 from pi_neuron.config.schema import Config
 from pi_neuron.journal import log
-from pi_neuron.loop.shared_state import Record
-from pi_neuron.service.history.recent import History, Rows, wall_clock_offset
+from pi_neuron.loop.shared_state import SharedState
+from pi_neuron.service.history.recent import RecentTicks, Rows, wall_clock_offset
 
 FILES = 10  # the cap is shared among about this many, so that the oldest part can go
 CLOCK_STEP = 0.1  # seconds; a smaller change of the wall clock is ignored
 
 
-class Recorder:
+class HistoryFiles:
     """The loop's ring is the buffer: each `save` writes the ticks since the last."""
 
-    def __init__(self, config: Config, record: Record, history: History, folder: Path) -> None:
+    def __init__(self, config: Config, record: SharedState, history: RecentTicks, folder: Path) -> None:
         self._config, self._record, self._history, self._folder = config, record, history, folder
         self._cap = config.history.max_megabytes * 1e6
         self._lock = threading.Lock()

@@ -6,7 +6,7 @@ from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import bind
 from pi_neuron.errors import TooLargeError, UnavailableError
 from pi_neuron.network.model import Network
-from pi_neuron.service.history.recent import History
+from pi_neuron.service.history.recent import RecentTicks
 from pi_neuron.service.models.admission import forward_time
 from pi_neuron.simulation.comparison import Comparison, compare
 from pi_neuron.simulation.replay import replay
@@ -29,7 +29,7 @@ class Preview(Comparison):
     chart: Chart
 
 
-def preview(network: Network, config: Config, history: History) -> Preview:
+def preview(network: Network, config: Config, history: RecentTicks) -> Preview:
     plan, recorded = bind(network, config), history.recent()
     if not len(recorded):
         raise UnavailableError("history", "it is empty", "try again once the loop runs")

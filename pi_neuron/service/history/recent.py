@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pi_neuron.config.schema import Config
 from pi_neuron.control.engine import has_memory
 from pi_neuron.loop import clock
-from pi_neuron.loop.shared_state import FIRST, RESUMED, RUNNING, STOPPED, TRIAL, Record, Ring
+from pi_neuron.loop.shared_state import FIRST, RESUMED, RUNNING, STOPPED, TRIAL, Ring, SharedState
 from pi_neuron.simulation.recording import Recording
 
 Rows = NDArray[np.void]
@@ -33,8 +33,8 @@ def wall_clock_offset() -> float:
     return round((time.time() - time.monotonic()) * 1024) / 1024
 
 
-class History:
-    def __init__(self, config: Config, record: Record) -> None:
+class RecentTicks:
+    def __init__(self, config: Config, record: SharedState) -> None:
         self._record = record
         self._rate = config.loop.rate
         self._has_memory = has_memory(config)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.binding import Plan, bind
+from pi_neuron.control.binding import BoundModel, bind
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.model import model_json
 from pi_neuron.network.model import Network
@@ -17,7 +17,7 @@ SHARE_OF_A_TICK = 0.5
 @dataclass(frozen=True)
 class Admitted:
     network: Network
-    plan: Plan
+    plan: BoundModel
 
 
 def admit(network: Network, config: Config, partial: bool = True) -> Admitted:
@@ -40,7 +40,7 @@ def admit_file(path: Path, config: Config, check_speed: bool = True) -> Admitted
         raise error.within(path) from None
 
 
-def forward_time(plan: Plan, input_count: int, good_enough: float = 0.0) -> float:
+def forward_time(plan: BoundModel, input_count: int, good_enough: float = 0.0) -> float:
     """The best of several passes: a busy machine must not make a good model look slow."""
     step, readings = plan.folded.compile(), [0.5] * input_count
     best = float("inf")

@@ -9,7 +9,7 @@ import numpy as np
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.driver import Input
 from pi_neuron.errors import ConflictError, InvalidError, shown, suggest
-from pi_neuron.loop.shared_state import Record
+from pi_neuron.loop.shared_state import SharedState
 from pi_neuron.network.fast.program import Array
 from pi_neuron.network.model import Network
 from pi_neuron.network.parts import Layer, Port
@@ -43,7 +43,7 @@ class Axis:
     end: float
 
 
-def present_inputs(network: Network, config: Config, record: Record) -> list[float]:
+def present_inputs(network: Network, config: Config, record: SharedState) -> list[float]:
     """What the loop gives the network now, in the model's order. NaN for a fault without a fallback."""
     readings = dict(zip(config.inputs, record.latest().inputs, strict=True))
     fallbacks = ((readings[name], config.inputs[name].fallback) for name in network.input_names)

@@ -10,7 +10,7 @@ from pi_neuron.config.rules import require_known
 from pi_neuron.config.schema import Config
 from pi_neuron.errors import ConflictError, NotFoundError
 from pi_neuron.formats.table.writer import csv_header, csv_rows
-from pi_neuron.loop.shared_state import Record
+from pi_neuron.loop.shared_state import SharedState
 from pi_neuron.service.store import Store
 
 MAX_EXAMPLES = 10_000
@@ -24,7 +24,7 @@ class Example:
 
 
 class Examples:
-    def __init__(self, config: Config, store: Store, record: Record) -> None:
+    def __init__(self, config: Config, store: Store, record: SharedState) -> None:
         self._config, self._store, self._record = config, store, record
 
     def all(self) -> list[Example]:

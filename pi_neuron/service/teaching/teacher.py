@@ -18,7 +18,7 @@ from pi_neuron.config.schema import Config
 from pi_neuron.errors import ConflictError, InvalidError
 from pi_neuron.journal import log
 from pi_neuron.network.transfer import Activation
-from pi_neuron.service.history.recent import History
+from pi_neuron.service.history.recent import RecentTicks
 from pi_neuron.service.teaching.examples import Examples
 from pi_neuron.validation import Strict
 
@@ -52,7 +52,7 @@ class Job:
 
 
 class Teacher:
-    def __init__(self, config: Config, examples: Examples, history: History) -> None:
+    def __init__(self, config: Config, examples: Examples, history: RecentTicks) -> None:
         self._config, self._examples, self._history = config, examples, history
         self._lock = threading.Lock()
         self._worker: subprocess.Popen[bytes] | None = None

@@ -107,6 +107,30 @@ class Input(Driver):
         """How long a new level of a switched input must last to count."""
         return 0.0
 
+    @property
+    def reading_interval(self) -> float | None:
+        """The seconds between readings, for a sensor that is read at intervals."""
+        return None
+
+    @property
+    def initial_value(self) -> float | None:
+        """A setting's value until someone changes it. None for every input that is not a setting."""
+        return None
+
+    @property
+    def derived_from(self) -> str | None:
+        """The name of the input or output that this input is computed from, if it is computed."""
+        return None
+
+    @property
+    def derived_delay(self) -> float:
+        """How many seconds a derived input looks back."""
+        return 0.0
+
+    def combine(self, present: float, past: float) -> float:
+        """Compute a derived input from its source's value now and its value `derived_delay` seconds ago."""
+        raise NotImplementedError
+
     def calibrated(self, raw: float) -> float:
         return along(self.calibration, raw) if self.calibration else raw
 
@@ -170,6 +194,26 @@ class Output(Driver):
         """If set, the pin is written 0 or 1, on for the value's share of about this many seconds."""
         return None
 
+    @property
+    def thresholds(self) -> tuple[float, float] | None:
+        """`off_below` and `on_above` for an on/off output. None for a continuous one."""
+        return None
+
+    @property
+    def allowed_range(self) -> tuple[float, float]:
+        """The output's `limits`, or its whole span if it has none."""
+        return self.span
+
+    @property
+    def slew_rate(self) -> float | None:
+        """The most that the value may change in a second, if that is limited."""
+        return None
+
+    @property
+    def stated_deadband(self) -> float | None:
+        """The `deadband` option, if the output has one and it is set."""
+        return None
+
     def require_possible(self, option: str, value: float) -> None:
         low, high = self.span
         if not low <= value <= high:
@@ -191,6 +235,10 @@ class SwitchedOutput(Output):
     on_above: float = 0.5
     off_below: float = 0.5
 
+    @property
+    def thresholds(self) -> tuple[float, float]:
+        return self.off_below, self.on_above
+
     def require_possible(self, option: str, value: float) -> None:
         if value not in (0, 1):
             raise InvalidError(option, f"found {value:g}", f"a {self.type} output is 0 or 1")
@@ -210,11 +258,23 @@ class ContinuousOutput(Output):
     deadband: float | None = Field(None, ge=0)
     slew: float | None = Field(None, gt=0)
 
+    @property
+    def allowed_range(self) -> tuple[float, float]:
+        return self.limits or self.span
+
+    @property
+    def slew_rate(self) -> float | None:
+        return self.slew
+
+    @property
+    def stated_deadband(self) -> float | None:
+        return self.deadband
+
     @model_validator(mode="after")
     def _limits_agree(self) -> Self:
         for end in self.limits or ():
             self.require_possible("limits", end)
-        reach = max(map(abs, self.limits or self.span))
+        reach = max(map(abs, self.allowed_range))
         if self.deadband and self.deadband > reach:
             raise InvalidError("deadband", f"{self.deadband:g} covers the whole range", f"keep it below {reach:g}")
         return self

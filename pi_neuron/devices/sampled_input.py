@@ -26,6 +26,10 @@ class PeriodicInput(Input):
     least_max_age: ClassVar[float] = 1.0  # the default is never shorter, however short `every` is
 
     @property
+    def reading_interval(self) -> float:
+        return self.every
+
+    @property
     def usual_every(self) -> float:
         """The default for `every`, where it depends on other options."""
         return self.every

@@ -12,8 +12,13 @@ class DerivedInput(Input):
     of: str
     delay: float
 
-    def combine(self, present: float, past: float) -> float:
-        raise NotImplementedError
+    @property
+    def derived_from(self) -> str:
+        return self.of
+
+    @property
+    def derived_delay(self) -> float:
+        return self.delay
 
     @model_validator(mode="after")
     def _ages_with_its_source(self) -> Self:

@@ -41,6 +41,10 @@ class SettingInput(Input):
 
     settable: ClassVar[bool] = True
 
+    @property
+    def initial_value(self) -> float:
+        return self.initial
+
     @model_validator(mode="after")
     def _never_faults(self) -> Self:
         self.require_valid("initial", self.initial)

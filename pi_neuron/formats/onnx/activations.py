@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pi_neuron.formats.onnx.call import Call, Rule, Value
-from pi_neuron.formats.onnx.circuit import LINEAR, Circuit
+from pi_neuron.formats.onnx.draft import LINEAR, Circuit
 from pi_neuron.formats.onnx.signal import InexactError, Signal
 from pi_neuron.network.transfer import Activation
 

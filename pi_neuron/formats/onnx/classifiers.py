@@ -4,7 +4,7 @@ import numpy as np
 
 from pi_neuron.formats.onnx.activations import log_sigmoid
 from pi_neuron.formats.onnx.call import Call, Rule, Value
-from pi_neuron.formats.onnx.circuit import Circuit
+from pi_neuron.formats.onnx.draft import Circuit
 from pi_neuron.formats.onnx.linear import weighted_rows
 from pi_neuron.formats.onnx.signal import InexactError, Signal, joined
 

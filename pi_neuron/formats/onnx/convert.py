@@ -6,8 +6,8 @@ from pi_neuron.errors import InvalidError
 from pi_neuron.formats.model.naming import numbered
 from pi_neuron.formats.onnx.classifiers import second_class
 from pi_neuron.formats.onnx.graph import blaming, read_graph
+from pi_neuron.formats.onnx.input_layout import Layout, possible_layouts
 from pi_neuron.formats.onnx.layers import lay_out
-from pi_neuron.formats.onnx.layout import Layout, possible_layouts
 from pi_neuron.formats.onnx.signal import joined
 from pi_neuron.formats.onnx.trace import ADVICE, Trace
 from pi_neuron.formats.onnx.verify import verified

@@ -6,7 +6,7 @@ import numpy as np
 
 from pi_neuron.formats.onnx.activations import with_alpha
 from pi_neuron.formats.onnx.call import Call, Exponential, Gate, Rule, Unfinished, Value
-from pi_neuron.formats.onnx.circuit import Circuit
+from pi_neuron.formats.onnx.draft import Circuit
 from pi_neuron.formats.onnx.graph import Tensor
 from pi_neuron.formats.onnx.signal import InexactError, Signal
 

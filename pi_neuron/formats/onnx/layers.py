@@ -4,7 +4,7 @@ import numpy as np
 
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.model.naming import numbered
-from pi_neuron.formats.onnx.circuit import LINEAR, SOFTMAX, Circuit
+from pi_neuron.formats.onnx.draft import LINEAR, SOFTMAX, Circuit
 from pi_neuron.formats.onnx.graph import Tensor
 from pi_neuron.formats.onnx.signal import Signal, joined
 from pi_neuron.network.model import Layer, Network, Port, refuse_past_limit

@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 
 from pi_neuron.formats.onnx.call import Call, Rule, Value
-from pi_neuron.formats.onnx.circuit import Circuit
+from pi_neuron.formats.onnx.draft import Circuit
 from pi_neuron.formats.onnx.graph import Tensor
 from pi_neuron.formats.onnx.signal import InexactError, Signal
 

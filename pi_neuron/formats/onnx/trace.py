@@ -6,9 +6,9 @@ from onnx import NodeProto
 from pi_neuron.errors import InvalidError, TooLargeError, shown
 from pi_neuron.formats.onnx import activations, classifiers, idioms, linear, shapes
 from pi_neuron.formats.onnx.call import Call, Exponential, Gate, Unfinished, Value
-from pi_neuron.formats.onnx.circuit import Circuit
+from pi_neuron.formats.onnx.draft import Circuit
 from pi_neuron.formats.onnx.graph import MAX_NUMBERS, Graph, blaming, place_of
-from pi_neuron.formats.onnx.layout import Layout
+from pi_neuron.formats.onnx.input_layout import Layout
 from pi_neuron.formats.onnx.reference import run_once
 from pi_neuron.formats.onnx.signal import InexactError, Signal
 

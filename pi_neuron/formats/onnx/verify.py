@@ -7,7 +7,7 @@ import numpy as np
 
 from pi_neuron.errors import InvalidError, TooLargeError, shown
 from pi_neuron.formats.onnx.graph import Graph, Tensor
-from pi_neuron.formats.onnx.layout import Layout
+from pi_neuron.formats.onnx.input_layout import Layout
 from pi_neuron.formats.onnx.reference import run_graph
 from pi_neuron.network.model import CHECK_TOLERANCE, Check, Network
 

@@ -12,7 +12,7 @@ from pi_neuron.errors import InvalidError
 from pi_neuron.network.fast.precision import narrowed
 from pi_neuron.network.fast.program import Array, Program
 from pi_neuron.network.fast.stage import Stage, across_rows, converted, new_buffer
-from pi_neuron.network.fast.step import MAX_FINISHED_OUTPUTS, Step, make_step, picking
+from pi_neuron.network.fast.unrolled import MAX_FINISHED_OUTPUTS, Step, make_step, picking
 from pi_neuron.network.numbers import counted, numeric_array
 
 # The numbers that a block of rows may hold in one layer: 384 kB, to stay in the second-level cache.

@@ -40,7 +40,7 @@ class Progress:
     network: Callable[[], Network] = field(repr=False)
 
 
-class Plan(NamedTuple):
+class Attempts(NamedTuple):
     """An attempt for each penalty, none begun past the step limit. `wins` says if one replaces the best."""
 
     penalties: Sequence[float]
@@ -73,7 +73,7 @@ class Search:
     def run(self, start: Array | None) -> Verdict:
         """The best parameters found. If there is a `start`, they are no worse than it."""
         shape = self.blueprint.shape
-        penalties, step_limit, wins = self._plan(is_continuing=start is not None)
+        penalties, step_limit, wins = self._choose_attempts(is_continuing=start is not None)
         best = None if start is None else self._judges[shape](start)
         for attempt, penalty in enumerate(penalties):
             if best and (best.is_enough or self.steps > step_limit):
@@ -89,10 +89,10 @@ class Search:
         self._tell(shape, best, 1)
         return best
 
-    def _plan(self, is_continuing: bool) -> Plan:
+    def _choose_attempts(self, is_continuing: bool) -> Attempts:
         count, shape = self.problem.training.size, self.blueprint.shape
         if is_continuing and self.problem.held_out:
-            return Plan([0])
+            return Attempts([0])
 
         def is_lower(new: Verdict, old: Verdict) -> bool:
             # Weights that someone already has are given up only for much better ones.
@@ -100,12 +100,12 @@ class Search:
 
         if self.method is LevenbergMarquardt:
             step_limit = min(3_000, 1e10 / work(count, shape)) * (1 if shape == self.blueprint.soft_shape else 20)
-            return Plan([0] * (3 if self.problem.held_out else 60), step_limit, is_lower)
+            return Attempts([0] * (3 if self.problem.held_out else 60), step_limit, is_lower)
         if not self.problem.held_out:
-            return Plan([0] * 5, 10_000, is_lower)
+            return Attempts([0] * 5, 10_000, is_lower)
         if count > PLENTY_OF_ROWS:
-            return Plan([0])
-        return Plan(CHOICE_PENALTIES if self.problem.loss.choices.all() else AMOUNT_PENALTIES)
+            return Attempts([0])
+        return Attempts(CHOICE_PENALTIES if self.problem.loss.choices.all() else AMOUNT_PENALTIES)
 
     def _attempt(self, parameters: Array, penalty: float) -> Verdict:
         shape, soft = self.blueprint.shape, self.blueprint.soft_shape

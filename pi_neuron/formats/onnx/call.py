@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, helper
 
-from pi_neuron.formats.onnx.draft import Circuit
+from pi_neuron.formats.onnx.draft import NetworkDraft
 from pi_neuron.formats.onnx.graph import Tensor
 from pi_neuron.formats.onnx.signal import InexactError, Signal
 
@@ -41,7 +41,7 @@ class Call:
 
     node: NodeProto
     inputs: list[Value | None]
-    circuit: Circuit
+    draft: NetworkDraft
     opsets: dict[str, int]
     batch: int
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from pi_neuron.formats.onnx.activations import log_sigmoid
 from pi_neuron.formats.onnx.call import Call, Rule, Value
-from pi_neuron.formats.onnx.draft import Circuit
+from pi_neuron.formats.onnx.draft import NetworkDraft
 from pi_neuron.formats.onnx.linear import weighted_rows
 from pi_neuron.formats.onnx.signal import InexactError, Signal, joined
 
@@ -12,14 +12,14 @@ _SOFTMAX_ON_ONE_AXIS = 13  # before this version it spans all the axes from the 
 _OWN_LENGTH = "it divides each row by its own length"
 
 
-def second_class(circuit: Circuit, result: Signal, labelled: bool) -> Signal | None:
+def second_class(draft: NetworkDraft, result: Signal, labelled: bool) -> Signal | None:
     """The second half of `result`, if the first only mirrors it: [1 - p, p], or a classifier's scores [-s, s]."""
     half = result.size // 2
     # skl2onnx also writes [1 - p, 1 - q, p, q] for two independent labels.
     if result.size not in ((2, 4) if labelled else (2,)):
         return None
     second = result.take(np.arange(half, result.size))
-    if _mirrored(result, total=1) and circuit.bare_net(second, "sigmoid"):
+    if _mirrored(result, total=1) and draft.bare_net(second, "sigmoid"):
         return second
     return second if labelled and half == 1 and _mirrored(result, total=0) else None
 
@@ -31,18 +31,18 @@ def _mirrored(signal: Signal, total: float) -> bool:
     return bool(not both.weights.any() and (both.bias == total).all())
 
 
-def _two_classes(circuit: Circuit, score: Signal, shape: tuple[int, ...]) -> Signal:
-    return circuit.neurons(score.reshaped((1,)), "sigmoid").scaled([-1, 1], [1, 0]).reshaped(shape)
+def _two_classes(draft: NetworkDraft, score: Signal, shape: tuple[int, ...]) -> Signal:
+    return draft.neurons(score.reshaped((1,)), "sigmoid").scaled([-1, 1], [1, 0]).reshaped(shape)
 
 
 def _lead_of_second(scores: Signal) -> Signal:
     return scores.mapped(np.array([[-1.0, 1.0]]), (1,))
 
 
-def _probabilities(circuit: Circuit, scores: Signal) -> Signal:
+def _probabilities(draft: NetworkDraft, scores: Signal) -> Signal:
     if scores.size == 2:
-        return _two_classes(circuit, _lead_of_second(scores), scores.shape)
-    return circuit.neurons(scores, "softmax")
+        return _two_classes(draft, _lead_of_second(scores), scores.shape)
+    return draft.neurons(scores, "softmax")
 
 
 def _scores(call: Call) -> Signal:
@@ -61,7 +61,7 @@ def _log_softmax(call: Call) -> Value:
     while pairs := terms.size // 2:
         a, b, odd = np.split(terms.positions, [pairs, 2 * pairs])
         lead = terms.take(b).plus(terms.take(a).scaled(-1))
-        terms = joined([terms.take(a).plus(call.circuit.neurons(lead, "softplus")), terms.take(odd)])
+        terms = joined([terms.take(a).plus(call.draft.neurons(lead, "softplus")), terms.take(odd)])
     return call.x.plus(terms.scaled(-1))
 
 
@@ -71,38 +71,38 @@ def _linear_classifier(call: Call) -> list[Value]:
         scores = scores.scaled([-1, 1])
     transform = call.attribute("post_transform", b"NONE")
     if transform == b"SOFTMAX":
-        scores = _probabilities(call.circuit, scores)
+        scores = _probabilities(call.draft, scores)
     elif transform == b"LOGISTIC":
-        scores = _sigmoids(call.circuit, scores)
+        scores = _sigmoids(call.draft, scores)
     elif transform != b"NONE":
         raise InexactError(f"its post_transform is {transform.decode()!r}")
     return [scores]
 
 
-def _sigmoids(circuit: Circuit, scores: Signal) -> Signal:
+def _sigmoids(draft: NetworkDraft, scores: Signal) -> Signal:
     if scores.size == 2 and _mirrored(scores, total=0):
-        return _two_classes(circuit, scores.take([1]), scores.shape)
-    return circuit.neurons(scores, "sigmoid")
+        return _two_classes(draft, scores.take([1]), scores.shape)
+    return draft.neurons(scores, "sigmoid")
 
 
-def _shares(circuit: Circuit, x: Signal) -> Signal:
+def _shares(draft: NetworkDraft, x: Signal) -> Signal:
     """Each of a row's probabilities, divided by their sum."""
     units = x.units.ravel()
-    if x.size == 2 and second_class(circuit, x, labelled=False):
+    if x.size == 2 and second_class(draft, x, labelled=False):
         return x
-    if circuit.bare_net(x, "softmax") and np.array_equal(units, circuit.whole_groups(units[:1])):
+    if draft.bare_net(x, "softmax") and np.array_equal(units, draft.whole_groups(units[:1])):
         return x
-    if not (net := circuit.bare_net(x, "sigmoid")):
+    if not (net := draft.bare_net(x, "sigmoid")):
         raise InexactError(_OWN_LENGTH)
     if x.size == 2 and _mirrored(net, total=0):
-        return _sigmoids(circuit, net)
-    return _probabilities(circuit, log_sigmoid(circuit, net))  # one class against the rest
+        return _sigmoids(draft, net)
+    return _probabilities(draft, log_sigmoid(draft, net))  # one class against the rest
 
 
 def _normaliser(call: Call) -> Value:
     if call.attribute("norm") != b"L1":
         raise InexactError(_OWN_LENGTH)
-    return _shares(call.circuit, call.x)
+    return _shares(call.draft, call.x)
 
 
 def _divided(call: Call) -> Value:
@@ -112,7 +112,7 @@ def _divided(call: Call) -> Value:
     if isinstance(x, Signal) and divisor.size == 1:
         rest = x.mapped(np.ones((1, x.size)), divisor.shape).plus(divisor.scaled(-1))
         if not (rest.weights.any() or rest.bias.any()):
-            return _shares(call.circuit, x)
+            return _shares(call.draft, x)
     raise InexactError("it divides by a value that depends on the inputs")
 
 
@@ -121,5 +121,5 @@ RULES: dict[str, Rule] = {
     "LinearClassifier": _linear_classifier,
     "LogSoftmax": _log_softmax,
     "Normalizer": _normaliser,
-    "Softmax": lambda call: _probabilities(call.circuit, _scores(call)),
+    "Softmax": lambda call: _probabilities(call.draft, _scores(call)),
 }

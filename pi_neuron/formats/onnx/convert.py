@@ -6,7 +6,7 @@ from pi_neuron.errors import InvalidError
 from pi_neuron.formats.model.naming import numbered
 from pi_neuron.formats.onnx.classifiers import second_class
 from pi_neuron.formats.onnx.graph import blaming, read_graph
-from pi_neuron.formats.onnx.input_layout import Layout, possible_layouts
+from pi_neuron.formats.onnx.input_layout import InputLayout, possible_layouts
 from pi_neuron.formats.onnx.layers import lay_out
 from pi_neuron.formats.onnx.signal import joined
 from pi_neuron.formats.onnx.trace import ADVICE, Trace
@@ -34,12 +34,12 @@ def _converted(trace: Trace, output_count: int) -> Network:
     outputs = trace.outputs()
     result = joined(outputs)
     if output_count != result.size and (len(outputs) == 1 or trace.graph.labelled):
-        result = second_class(trace.circuit, result, trace.graph.labelled) or result
-    network = lay_out(trace.circuit, result, _input_names(trace.layout))
+        result = second_class(trace.draft, result, trace.graph.labelled) or result
+    network = lay_out(trace.draft, result, _input_names(trace.layout))
     return verified(network, trace.graph, trace.layout, [output.shape for output in outputs])
 
 
-def _input_names(layout: Layout) -> list[str]:
+def _input_names(layout: InputLayout) -> list[str]:
     """The file's own names, if it has an input for each column."""
     names = list(layout.shapes)
     usable = all(name.isprintable() and len(name) <= MAX_NAME_LENGTH for name in names)

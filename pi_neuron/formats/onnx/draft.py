@@ -13,7 +13,7 @@ LINEAR = Activation("linear")
 SOFTMAX = Activation("softmax")
 
 
-class Circuit:
+class NetworkDraft:
     """Units are numbered from 0, the inputs first. The neurons that one node makes are a group."""
 
     def __init__(self, input_count: int) -> None:

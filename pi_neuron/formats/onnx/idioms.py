@@ -6,7 +6,7 @@ import numpy as np
 
 from pi_neuron.formats.onnx.activations import with_alpha
 from pi_neuron.formats.onnx.call import Call, Exponential, Gate, Rule, Unfinished, Value
-from pi_neuron.formats.onnx.draft import Circuit
+from pi_neuron.formats.onnx.draft import NetworkDraft
 from pi_neuron.formats.onnx.graph import Tensor
 from pi_neuron.formats.onnx.signal import InexactError, Signal
 
@@ -26,7 +26,7 @@ def _compare(call: Call) -> Value:
     signal, threshold = call.signal_and_constant()
     sign = 1 if call.node.op_type.startswith("Greater") == (signal is call.inputs[0]) else -1
     margin = signal.scaled(sign, -sign * threshold)
-    return Gate(margin, call.circuit.place)
+    return Gate(margin, call.draft.place)
 
 
 def _after_gate(call: Call, gate: Gate, others: list[Value | None]) -> Value | None:
@@ -41,12 +41,12 @@ def _after_gate(call: Call, gate: Gate, others: list[Value | None]) -> Value | N
             return replace(gate, passed=_beside(margin, passed))
         case "Where", None, [Signal() | np.ndarray() as above, Signal() | np.ndarray() as below]:
             if gate is call.inputs[0]:
-                return _choice(call.circuit, margin, _beside(margin, above), _beside(margin, below))
+                return _choice(call.draft, margin, _beside(margin, above), _beside(margin, below))
         case "Add", Signal() as above, [Gate(opposite, place, Signal() as below)]:
             # Both must stem from one comparison, or else neither or both would pass at the threshold itself.
             both = margin.plus(opposite)
             if place == gate.place and not (both.weights.any() or both.bias.any()):
-                return _choice(call.circuit, margin, above, below)
+                return _choice(call.draft, margin, above, below)
     return None
 
 
@@ -58,11 +58,11 @@ def _after_exponential(call: Call, value: Exponential, others: list[Value | None
     net = value.power.scaled(1, -np.log(value.shift))
     match call.node.op_type, others:
         case "Log", []:
-            return call.circuit.neurons(net, "softplus").scaled(1, np.log(value.shift))
+            return call.draft.neurons(net, "softplus").scaled(1, np.log(value.shift))
         case "Reciprocal", []:
-            return call.circuit.neurons(net.scaled(-1), "sigmoid").scaled(1 / value.shift)
+            return call.draft.neurons(net.scaled(-1), "sigmoid").scaled(1 / value.shift)
         case "Div", [np.ndarray() as numerator] if value is call.inputs[1]:
-            return call.circuit.neurons(net.scaled(-1), "sigmoid").scaled(numerator / value.shift)
+            return call.draft.neurons(net.scaled(-1), "sigmoid").scaled(numerator / value.shift)
     return None
 
 
@@ -70,38 +70,38 @@ def _beside(margin: Signal, value: Signal | Tensor) -> Signal:
     return value.broadcast(margin.shape) if isinstance(value, Signal) else margin.scaled(0, value)
 
 
-def _choice(circuit: Circuit, margin: Signal, above: Signal, below: Signal) -> Signal:
+def _choice(draft: NetworkDraft, margin: Signal, above: Signal, below: Signal) -> Signal:
     """`above` where `margin` is positive, else `below`. That is exact if the two meet at the threshold."""
-    if _is_softplus(circuit, margin, above, below):
+    if _is_softplus(draft, margin, above, below):
         return below
-    if _is_softplus(circuit, margin.scaled(-1), below, above):
+    if _is_softplus(draft, margin.scaled(-1), below, above):
         return above
-    if elu := _stretched_elu(circuit, margin, above, below):
+    if elu := _stretched_elu(draft, margin, above, below):
         return elu
     upper, lower = above.in_terms_of(margin), below.in_terms_of(margin)
     if upper and lower and np.allclose(upper[1], lower[1], rtol=1e-9, atol=1e-12):
         for sign, (slope, level), (other_slope, _) in ((1, upper, lower), (-1, lower, upper)):
             if slope.all():
-                bent = with_alpha(circuit, margin.scaled(sign), "leaky_relu", other_slope / slope)
+                bent = with_alpha(draft, margin.scaled(sign), "leaky_relu", other_slope / slope)
                 return bent.scaled(sign * slope, level)
     raise InexactError("it switches from one value to another at a threshold")
 
 
-def _stretched_elu(circuit: Circuit, margin: Signal, above: Signal, below: Signal) -> Signal | None:
+def _stretched_elu(draft: NetworkDraft, margin: Signal, above: Signal, below: Signal) -> Signal | None:
     """TensorFlow's ELU with an alpha: `elu(x)` above zero and `alpha * elu(x)` below."""
-    net = circuit.bare_net(above, "elu")
+    net = draft.bare_net(above, "elu")
     if net is None or below.bias.any() or not np.array_equal(above.units, below.units):
         return None
     switch = margin.in_terms_of(net)
     if not switch or (switch[0] <= 0).any() or switch[1].any():
         return None
-    alphas = np.ravel([circuit.functions[unit].parameter or 0.0 for unit in above.units.flat]) * below.weights.ravel()
-    return with_alpha(circuit, net, "elu", alphas.reshape(net.shape))
+    alphas = np.ravel([draft.functions[unit].parameter or 0.0 for unit in above.units.flat]) * below.weights.ravel()
+    return with_alpha(draft, net, "elu", alphas.reshape(net.shape))
 
 
-def _is_softplus(circuit: Circuit, margin: Signal, line: Signal, curve: Signal) -> bool:
+def _is_softplus(draft: NetworkDraft, margin: Signal, line: Signal, curve: Signal) -> bool:
     """Whether `curve` is a softplus that has become `line` wherever `margin` is positive."""
-    net = circuit.net_behind(curve, "softplus")
+    net = draft.net_behind(curve, "softplus")
     if net is None or not (switch := margin.in_terms_of(net)) or not (straight := line.in_terms_of(net)):
         return False
     scale = curve.weights.ravel()
@@ -112,5 +112,5 @@ def _is_softplus(circuit: Circuit, margin: Signal, line: Signal, curve: Signal) 
 
 RULES: dict[str, Rule] = {
     **dict.fromkeys(["Greater", "GreaterOrEqual", "Less", "LessOrEqual"], _compare),
-    "Exp": lambda call: Exponential(call.x, call.circuit.place, np.zeros(())),
+    "Exp": lambda call: Exponential(call.x, call.draft.place, np.zeros(())),
 }

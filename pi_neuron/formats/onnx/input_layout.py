@@ -10,7 +10,7 @@ from pi_neuron.formats.onnx.graph import MAX_NUMBERS, Input, Tensor, refuse_larg
 
 
 @dataclass(frozen=True)
-class Layout:
+class InputLayout:
     """The shape of each input for one row. The graph takes `batch` rows at once, along `axis`."""
 
     shapes: dict[str, tuple[int, ...]]
@@ -36,18 +36,18 @@ class Layout:
         }
 
 
-def possible_layouts(inputs: list[Input], width: int) -> list[Layout]:
+def possible_layouts(inputs: list[Input], width: int) -> list[InputLayout]:
     layouts = _layouts(inputs, width)
     refuse_large("inputs", layouts[0].width)
     return [layout for layout in layouts if layout.width <= MAX_NUMBERS]
 
 
-def _layouts(inputs: list[Input], width: int) -> list[Layout]:
+def _layouts(inputs: list[Input], width: int) -> list[InputLayout]:
     """The likeliest first. A shape of (3, 1) may be three rows or one column: only the weights can tell."""
     if not inputs:
         raise InvalidError("graph", "it has no inputs", "a model needs at least one")
     shapes = {each.name: _known_shape(each, width if len(inputs) == 1 else 0) for each in inputs}
-    whole = Layout(shapes)
+    whole = InputLayout(shapes)
     if any(None in each.shape for each in inputs) or not all(shapes.values()):
         return [whole]
     batched = []
@@ -55,7 +55,7 @@ def _layouts(inputs: list[Input], width: int) -> list[Layout]:
         batch, *others = {shape[axis] for shape in shapes.values()}
         if batch > 1 and not others:
             one_row = {name: (1, *shape[1:]) if axis == 0 else (*shape[:-1], 1) for name, shape in shapes.items()}
-            batched.append(Layout(one_row, batch, axis))
+            batched.append(InputLayout(one_row, batch, axis))
     if all(len(shape) > 1 and shape[0] > 1 for shape in shapes.values()):
         return [*batched[:1], whole, *batched[1:]]
     return [whole, *batched]

@@ -1,22 +1,22 @@
-"""Laying a circuit's neurons out in layers, from the outputs back to the inputs."""
+"""Laying a draft's neurons out in layers, from the outputs back to the inputs."""
 
 import numpy as np
 
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.model.naming import numbered
-from pi_neuron.formats.onnx.draft import LINEAR, SOFTMAX, Circuit
+from pi_neuron.formats.onnx.draft import LINEAR, SOFTMAX, NetworkDraft
 from pi_neuron.formats.onnx.graph import Tensor
 from pi_neuron.formats.onnx.signal import Signal, joined
 from pi_neuron.network.model import Layer, Network, Port, refuse_past_limit
 from pi_neuron.network.transfer import Activation
 
 
-def lay_out(circuit: Circuit, result: Signal, input_names: list[str]) -> Network:
-    depth = int(circuit.depths[result.units].max())
-    if _ends_in_neurons(circuit, result, depth):
-        last = circuit.depths[result.units[:, 0]] == depth
+def lay_out(draft: NetworkDraft, result: Signal, input_names: list[str]) -> Network:
+    depth = int(draft.depths[result.units].max())
+    if _ends_in_neurons(draft, result, depth):
+        last = draft.depths[result.units[:, 0]] == depth
         offsets, scales = np.where(last, result.bias, 0), np.where(last, result.weights.sum(1), 1)
-        net, functions = _layer(circuit, result, last)
+        net, functions = _layer(draft, result, last)
     else:
         offsets, scales = np.zeros(result.size), np.ones(result.size)
         net, functions, depth = result, [LINEAR] * result.size, depth + 1
@@ -24,48 +24,48 @@ def lay_out(circuit: Circuit, result: Signal, input_names: list[str]) -> Network
     layers: list[Layer] = []
     parameters = 0
     for earlier in reversed(range(depth)):
-        units = _with_whole_softmax(circuit, np.unique(net.units)) if earlier else np.arange(circuit.input_count)
+        units = _with_whole_softmax(draft, np.unique(net.units)) if earlier else np.arange(draft.input_count)
         refuse_past_limit("parameters", parameters := parameters + net.size * (len(units) + 1))
         weights = net.matrix(units)
         if earlier:
             layers.append(Layer(weights, net.bias, functions))
-            net, functions = _layer(circuit, Signal.of_units(units), circuit.depths[units] == earlier)
+            net, functions = _layer(draft, Signal.of_units(units), draft.depths[units] == earlier)
         else:
-            layers.append(Layer(weights * circuit.scales, net.bias + weights @ circuit.offsets, functions))
+            layers.append(Layer(weights * draft.scales, net.bias + weights @ draft.offsets, functions))
     return Network(
-        map(Port, input_names, circuit.offsets, circuit.scales),
+        map(Port, input_names, draft.offsets, draft.scales),
         reversed(layers),
         map(Port, numbered("y", result.size), offsets, scales),
     )
 
 
-def _ends_in_neurons(circuit: Circuit, result: Signal, depth: int) -> bool:
+def _ends_in_neurons(draft: NetworkDraft, result: Signal, depth: int) -> bool:
     """Whether the deepest neurons can be the last layer, with no linear layer after them."""
-    deep = result.units[(circuit.depths[result.units] == depth).any(1)]
+    deep = result.units[(draft.depths[result.units] == depth).any(1)]
     if depth == 0 or (deep != deep[:, :1]).any():
         return False
     units = deep[:, 0]
-    return all(circuit.functions[unit] != SOFTMAX for unit in units) or (
-        len(units) == result.size and np.array_equal(np.sort(units), circuit.whole_groups(units[:1]))
+    return all(draft.functions[unit] != SOFTMAX for unit in units) or (
+        len(units) == result.size and np.array_equal(np.sort(units), draft.whole_groups(units[:1]))
     )
 
 
-def _layer(circuit: Circuit, wanted: Signal, due: Tensor) -> tuple[Signal, list[Activation]]:
+def _layer(draft: NetworkDraft, wanted: Signal, due: Tensor) -> tuple[Signal, list[Activation]]:
     """Net inputs and functions. Where `due`, the element's neuron; elsewhere a linear one that carries it on."""
     units = wanted.units[:, 0]
-    functions = [circuit.functions[unit] if here else LINEAR for unit, here in zip(units, due, strict=True)]
-    if SOFTMAX in functions and len(set(circuit.groups[units])) > 1:
+    functions = [draft.functions[unit] if here else LINEAR for unit, here in zip(units, due, strict=True)]
+    if SOFTMAX in functions and len(set(draft.groups[units])) > 1:
         raise InvalidError(
-            circuit.places[circuit.groups[units[functions.index(SOFTMAX)]]],
+            draft.places[draft.groups[units[functions.index(SOFTMAX)]]],
             "it has other neurons beside it",
             "a softmax takes a whole layer: export that part as a model of its own",
         )
-    parts = [circuit.nets(units[due])] if due.any() else []
+    parts = [draft.nets(units[due])] if due.any() else []
     if not due.all():
         parts.append(wanted.take(np.flatnonzero(~due)))
     return joined(parts).take(np.argsort(np.argsort(~due, kind="stable"))), functions
 
 
-def _with_whole_softmax(circuit: Circuit, units: Tensor) -> Tensor:
-    shared = np.array([circuit.functions[unit] == SOFTMAX for unit in units])
-    return np.union1d(units, circuit.whole_groups(units[shared]))
+def _with_whole_softmax(draft: NetworkDraft, units: Tensor) -> Tensor:
+    shared = np.array([draft.functions[unit] == SOFTMAX for unit in units])
+    return np.union1d(units, draft.whole_groups(units[shared]))

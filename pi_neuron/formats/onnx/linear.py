@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 
 from pi_neuron.formats.onnx.call import Call, Rule, Value
-from pi_neuron.formats.onnx.draft import Circuit
+from pi_neuron.formats.onnx.draft import NetworkDraft
 from pi_neuron.formats.onnx.graph import Tensor
 from pi_neuron.formats.onnx.signal import InexactError, Signal
 
@@ -13,14 +13,12 @@ from pi_neuron.formats.onnx.signal import InexactError, Signal
 def weighted_rows(call: Call) -> Signal:
     """The scores of a LinearRegressor or a LinearClassifier."""
     weights = np.reshape(call.attribute("coefficients"), (-1, call.x.size))
-    return _product(call.circuit, call.x.reshaped((1, call.x.size)), weights.T).scaled(
-        1, call.attribute("intercepts", 0)
-    )
+    return _product(call.draft, call.x.reshaped((1, call.x.size)), weights.T).scaled(1, call.attribute("intercepts", 0))
 
 
-def _sum(circuit: Circuit, left: Value | None, right: Value | None) -> Value:
+def _sum(draft: NetworkDraft, left: Value | None, right: Value | None) -> Value:
     if isinstance(left, Signal) and isinstance(right, Signal):
-        return circuit.refuse_skips(left.plus(right))
+        return draft.refuse_skips(left.plus(right))
     if isinstance(right, Signal):
         left, right = right, left
     constant = np.asarray(right, float)
@@ -32,7 +30,7 @@ def _times(value: Value | None, factor: float) -> Value:
 
 
 def _total(call: Call) -> Value:
-    return reduce(lambda left, right: _sum(call.circuit, left, right), call.inputs[1:], _times(call.inputs[0], 1))
+    return reduce(lambda left, right: _sum(call.draft, left, right), call.inputs[1:], _times(call.inputs[0], 1))
 
 
 def _matrix(weights: Tensor) -> Tensor:
@@ -40,7 +38,7 @@ def _matrix(weights: Tensor) -> Tensor:
     return weights.reshape(np.atleast_2d(weights).shape[-2:])
 
 
-def _product(circuit: Circuit, left: Value | None, right: Value | None) -> Signal:
+def _product(draft: NetworkDraft, left: Value | None, right: Value | None) -> Signal:
     """A matrix product, of a row and weights or of weights and a column."""
     if isinstance(left, Signal) and isinstance(right, np.ndarray):
         signal, weights = left, _matrix(np.moveaxis(right, -1, -min(2, right.ndim)))
@@ -54,8 +52,8 @@ def _product(circuit: Circuit, left: Value | None, right: Value | None) -> Signa
         raise InexactError(f"its weights take {weights.shape[-1]} values, but one row has the shape {signal.shape}")
     first, second = (side.positions if isinstance(side, Signal) else side for side in (left, right))
     shape = np.matmul(first, second).shape
-    circuit.note_scaling(signal)
-    return circuit.refuse_skips(signal.mapped(weights, shape))
+    draft.note_scaling(signal)
+    return draft.refuse_skips(signal.mapped(weights, shape))
 
 
 def _gemm(call: Call) -> Value:
@@ -65,10 +63,10 @@ def _gemm(call: Call) -> Value:
         return value.take(value.positions.T) if isinstance(value, Signal) else np.asarray(value).T
 
     a, b, *rest = call.inputs
-    product = _product(call.circuit, operand(a, "transA"), operand(b, "transB")).scaled(call.attribute("alpha", 1))
+    product = _product(call.draft, operand(a, "transA"), operand(b, "transB")).scaled(call.attribute("alpha", 1))
     if not rest or rest[0] is None:
         return product
-    return _sum(call.circuit, product, _times(rest[0], call.attribute("beta", 1)))
+    return _sum(call.draft, product, _times(rest[0], call.attribute("beta", 1)))
 
 
 def _batch_normalisation(call: Call) -> Value:
@@ -87,7 +85,7 @@ def _reduced(call: Call) -> Value:
     kept = call.x.positions.sum(tuple(axes), keepdims=True)
     shape = (kept if call.attribute("keepdims", 1) else kept.squeeze(tuple(axes))).shape
     weight = 1 / call.x.size if call.node.op_type == "ReduceMean" else 1.0
-    return call.circuit.refuse_skips(call.x.mapped(np.full((1, call.x.size), weight), shape))
+    return call.draft.refuse_skips(call.x.mapped(np.full((1, call.x.size), weight), shape))
 
 
 def _regressor(call: Call) -> Value:
@@ -105,13 +103,13 @@ RULES: dict[str, Rule] = {
     "BatchNormalization": _batch_normalisation,
     "Gemm": _gemm,
     "LinearRegressor": _regressor,
-    "MatMul": lambda call: _product(call.circuit, *call.inputs),
+    "MatMul": lambda call: _product(call.draft, *call.inputs),
     "Mean": lambda call: _times(_total(call), 1 / len(call.inputs)),
     "Mul": lambda call: Signal.scaled(*call.signal_and_constant()),
     "Neg": lambda call: call.x.scaled(-1),
     "ReduceMean": _reduced,
     "ReduceSum": _reduced,
     "Scaler": _scaler,
-    "Sub": lambda call: _sum(call.circuit, call.inputs[0], _times(call.inputs[1], -1)),
+    "Sub": lambda call: _sum(call.draft, call.inputs[0], _times(call.inputs[1], -1)),
     "Sum": _total,
 }

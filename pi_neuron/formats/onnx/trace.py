@@ -6,9 +6,9 @@ from onnx import NodeProto
 from pi_neuron.errors import InvalidError, TooLargeError, shown
 from pi_neuron.formats.onnx import activations, classifiers, idioms, linear, shapes
 from pi_neuron.formats.onnx.call import Call, Exponential, Gate, Unfinished, Value
-from pi_neuron.formats.onnx.draft import Circuit
+from pi_neuron.formats.onnx.draft import NetworkDraft
 from pi_neuron.formats.onnx.graph import MAX_NUMBERS, Graph, blaming, place_of
-from pi_neuron.formats.onnx.input_layout import Layout
+from pi_neuron.formats.onnx.input_layout import InputLayout
 from pi_neuron.formats.onnx.reference import run_once
 from pi_neuron.formats.onnx.signal import InexactError, Signal
 
@@ -31,9 +31,9 @@ _MAX_TRACED_NUMBERS = 20 * MAX_NUMBERS
 class Trace:
     """`values` grows as nodes are followed, so its length says how far a failed trace came."""
 
-    def __init__(self, graph: Graph, layout: Layout) -> None:
+    def __init__(self, graph: Graph, layout: InputLayout) -> None:
         self.graph, self.layout = graph, layout
-        self.circuit = Circuit(layout.width)
+        self.draft = NetworkDraft(layout.width)
         self.values: dict[str, Value] = dict(graph.constants)
         self.values.update(
             (name, Signal.of_units(units)) for name, units in layout.split(np.arange(layout.width)).items()
@@ -42,7 +42,7 @@ class Trace:
     def outputs(self) -> list[Signal]:
         traced = 0
         for node in self.graph.nodes:
-            self.circuit.place = place = place_of(node)
+            self.draft.place = place = place_of(node)
             with blaming(place, ADVICE):
                 try:
                     results = self._follow(node)
@@ -65,7 +65,7 @@ class Trace:
         constants = {name: value for name in node.input if isinstance(value := self.values.get(name), np.ndarray)}
         if constants.keys() >= set(node.input) - {""}:
             return list(run_once(node, self.graph.opsets, constants))
-        call = Call(node, inputs, self.circuit, self.graph.opsets, self.layout.batch)
+        call = Call(node, inputs, self.draft, self.graph.opsets, self.layout.batch)
         result: Value | list[Value] | None
         if unfinished := next((value for value in inputs if isinstance(value, Unfinished)), None):
             if (result := idioms.continued(call, unfinished)) is None:

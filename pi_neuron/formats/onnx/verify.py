@@ -7,7 +7,7 @@ import numpy as np
 
 from pi_neuron.errors import InvalidError, TooLargeError, shown
 from pi_neuron.formats.onnx.graph import Graph, Tensor
-from pi_neuron.formats.onnx.input_layout import Layout
+from pi_neuron.formats.onnx.input_layout import InputLayout
 from pi_neuron.formats.onnx.reference import run_graph
 from pi_neuron.network.model import CHECK_TOLERANCE, Check, Network
 
@@ -18,7 +18,7 @@ _MAX_BATCH_NUMBERS = 10_000_000
 _REACHES = (0.5, 1, 1, 2, 0.1, 4, 10, 30)
 
 
-def verified(network: Network, graph: Graph, layout: Layout, shapes: list[tuple[int, ...]]) -> Network:
+def verified(network: Network, graph: Graph, layout: InputLayout, shapes: list[tuple[int, ...]]) -> Network:
     """`network` with checks from the evaluator. Its outputs are the last of those with these `shapes`."""
     if layout.batch * max(layout.width, *(layer.size for layer in network.layers)) > _MAX_BATCH_NUMBERS:
         raise TooLargeError("inputs", f"found a batch of {layout.batch:,} rows", "export the model for one row")

@@ -21,7 +21,7 @@ Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     delimiter: str
     lines_above_data: int
     width: int
@@ -34,7 +34,7 @@ class _Row(NamedTuple):
     cells: list[str]
 
 
-def find_layout(lines: Sequence[str]) -> Layout:
+def find_layout(lines: Sequence[str]) -> TableLayout:
     numbered = [(number, line.rstrip("\n")) for number, line in enumerate(lines, 1) if line.strip(' \t\n\xa0,;"')]
     delimiters: Sequence[str] = DELIMITERS
     if numbered and (stated := re.fullmatch(r'"?sep=([^\w"])"?[,;\s]*', numbered[0][1], re.IGNORECASE)):
@@ -85,7 +85,7 @@ class _Reading:
         values = sum(kind in (Kind.NUMBER, Kind.SWITCH) for kind in self.kinds)
         return values > 0, bool(self.headers), values / max(1, self.filled)
 
-    def layout(self) -> Layout:
+    def layout(self) -> TableLayout:
         if not self.headers:
             return self._without_header()
         row, names = self._the_header()
@@ -93,7 +93,7 @@ class _Reading:
             if above.line < row.line and self._resembles_data(above):
                 found = f"it looks like data, but the header is on line {row.line}: {shown(above.text)}"
                 raise InvalidError(f"line {above.line}", found, "keep one table in a file, with its header first")
-        return Layout(self.delimiter, row.line, len(names), names)
+        return TableLayout(self.delimiter, row.line, len(names), names)
 
     def _is_sound(self, row: _Row) -> bool:
         if row.text.startswith(COMMENT) or not len(_trimmed(row.cells)) <= self.width or len(row.cells) < self.filled:
@@ -183,7 +183,7 @@ class _Reading:
                 )
         return headers[-1]
 
-    def _without_header(self) -> Layout:
+    def _without_header(self) -> TableLayout:
         rows = [row for row in self.rows if not row.text.startswith(COMMENT)]
         start = next((index for index, row in enumerate(rows) if not self._is_title(row)), 0)
         if start and len(names := _trimmed(rows[start - 1].cells)) > 1:
@@ -196,7 +196,7 @@ class _Reading:
             found = f"{shown(rows[start].text)} could be a header or a row of data"
             raise InvalidError(f"line {rows[start].line}", found, "give the columns names that are not numbers")
         width = max(len(_trimmed(row.cells)) for row in self.typical)
-        return Layout(self.delimiter, rows[start].line - 1, width, None)
+        return TableLayout(self.delimiter, rows[start].line - 1, width, None)
 
     def _counts_columns(self, row: _Row) -> bool:
         """As pandas heads columns that have no names: 0, 1, 2, over numbers that look different."""

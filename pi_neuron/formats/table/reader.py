@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pi_neuron import files
 from pi_neuron.errors import InvalidError, TooLargeError, shown, suggest
 from pi_neuron.formats.table.cells import Kind, Marks, has_unit, is_ambiguous, kind_of, marks_in
-from pi_neuron.formats.table.layout import Layout, find_layout
+from pi_neuron.formats.table.layout import TableLayout, find_layout
 from pi_neuron.formats.table.names import clean, key, unescape
 from pi_neuron.formats.table.numbers import NumberReader
 from pi_neuron.formats.table.rows import Block, read_blocks, refuse_summary_row
@@ -69,7 +69,7 @@ def _first_lines(stream: io.TextIOWrapper) -> Iterator[str]:
 class Table:
     """Named columns of cells. A cell is judged only when its column is asked for."""
 
-    def __init__(self, where: str, layout: Layout, blocks: Sequence[Block]) -> None:
+    def __init__(self, where: str, layout: TableLayout, blocks: Sequence[Block]) -> None:
         self.where = where
         self.has_header = layout.header is not None
         self._delimiter, self._blocks = layout.delimiter, blocks

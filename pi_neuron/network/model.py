@@ -12,8 +12,7 @@ from numpy.typing import ArrayLike
 from pi_neuron.errors import InvalidError, TooLargeError, shown, suggest
 from pi_neuron.network.fast.folded import Folded
 from pi_neuron.network.fast.folding import fold
-from pi_neuron.network.fast.program import Array
-from pi_neuron.network.numbers import counted
+from pi_neuron.network.numbers import Array, counted
 from pi_neuron.network.parts import TRANSPOSED, Check, Layer, Port
 
 __all__ = ["Check", "Layer", "Network", "Port", "refuse_past_limit"]

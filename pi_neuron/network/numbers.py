@@ -1,13 +1,15 @@
-"""Turning what a caller passes into finite numbers that cannot change."""
+"""The array type, and the checks that turn a caller's values into finite, read-only numbers."""
 
 import math
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pi_neuron.errors import InvalidError, shown
-from pi_neuron.network.fast.program import Array
+
+Array = NDArray[np.floating[Any]]
 
 _SHAPES = {1: "a list of numbers", 2: "rows of numbers, all of one length"}
 

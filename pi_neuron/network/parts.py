@@ -1,20 +1,22 @@
 """What a network is made of. Each part checks itself, and locates errors relative to itself."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from typing import TypeVar
 
 from numpy.typing import ArrayLike
 
 from pi_neuron.errors import InvalidError, shown
-from pi_neuron.network.fast.program import Array
-from pi_neuron.network.numbers import counted, finite_number, frozen_array
+from pi_neuron.network.numbers import Array, counted, finite_number, frozen_array
 from pi_neuron.network.transfer import Activation
 
 MAX_NAME_LENGTH = 64
 # Not printable to Python, yet part of ordinary text: other spaces, and the joiners of Persian and emoji.
 _HARMLESS = dict.fromkeys([0x00A0, 0x202F, 0x3000, 0x200C, 0x200D])
 TRANSPOSED = ". Is the matrix of weights transposed?"
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,20 @@ class Layer:
     def activations(self) -> tuple[Activation, ...]:
         """The function of each neuron."""
         return self.activation if isinstance(self.activation, tuple) else (self.activation,) * self.size
+
+    @property
+    def activation_runs(self) -> list[tuple[Activation, slice]]:
+        """Each transfer function, with the slice of adjacent neurons that use it."""
+        return list(runs(self.activations))
+
+
+def runs(keys: Sequence[Key]) -> Iterator[tuple[Key, slice]]:
+    """Each run of equal adjacent keys, as the key and its slice."""
+    start = 0
+    for key, members in groupby(keys):
+        stop = start + len(list(members))
+        yield key, slice(start, stop)
+        start = stop
 
 
 def require_one_for_each_neuron(given: Sequence[object], neurons: int) -> None:

@@ -1,4 +1,4 @@
-"""The transfer functions, each with its derivative."""
+"""The transfer functions, each as a formula with its derivative. `n` is the net input, and `a` is f(n)."""
 
 import math
 from collections.abc import Callable
@@ -8,141 +8,73 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pi_neuron.errors import InvalidError, shown, suggest
-from pi_neuron.network.fast.program import Array, Program, quietly
-from pi_neuron.network.numbers import finite_number
+from pi_neuron.network.forward import sigmoid
+from pi_neuron.network.numbers import Array, finite_number
 
 HALF_PI = math.pi / 2
-Parameter = Array | float
 
 
 @dataclass(frozen=True)
 class Transfer:
-    """`record(program, n, parameter)` adds the calls that replace the net input `n` with f(n). The first
-    axis of `n` runs over the neurons. `derivative(n, a, parameter)` is f'(n), given a = f(n).
-    """
+    """A function, `formula(n, parameter)`, and its slope, `derivative(n, a, parameter)`."""
 
-    record: Callable[[Program, Array, Parameter], None]
+    formula: Callable[[Array, float], ArrayLike]
     derivative: Callable[[Array, Array, float], ArrayLike]
-    parameter: str | None = None
+    parameter: str | None = None  # the parameter's name, if the function takes one
     default: float | None = None
-    jumps: bool = False
+    jumps: bool = False  # true for a step function
 
 
-def _sigmoid(program: Program, n: Array, _: Parameter) -> None:
-    program.update(n, np.negative)
-    program.update(n, np.exp)
-    program.update(n, np.add, 1)
-    program.update(n, np.reciprocal)
+def _softmax(n: Array) -> Array:
+    """exp(n) over the layer's sum of exp(n). Subtracting the largest n first avoids overflow."""
+    powers = np.exp(n - n.max(axis=-1, keepdims=True))
+    a: Array = powers / powers.sum(axis=-1, keepdims=True)
+    return a
 
 
-def _hardlims(program: Program, n: Array, _: Parameter) -> None:
-    program.update(n, np.heaviside, 1)
-    program.update(n, np.multiply, 2)
-    program.update(n, np.subtract, 1)
-
-
-def _clipped(program: Program, n: Array, lowest: float) -> None:
-    program.update(n, np.maximum, lowest)
-    program.update(n, np.minimum, 1)
-
-
-def _tribas(program: Program, n: Array, _: Parameter) -> None:
-    program.update(n, np.absolute)
-    program.assign(n, np.subtract, 1, n)
-    program.update(n, np.maximum, 0)
-
-
-def _rectifier(program: Program, n: Array, alpha: Parameter, bend: np.ufunc | None = None) -> None:
-    below_zero = np.empty_like(n)
-    program.assign(below_zero, np.minimum, n, 0)
-    if bend:
-        program.update(below_zero, bend)
-    program.update(below_zero, np.multiply, alpha)
-    program.update(n, np.maximum, 0)
-    program.update(n, np.add, below_zero)
-
-
-def _bell(program: Program, n: Array, narrowness: float) -> None:
-    program.update(n, np.square)
-    program.update(n, np.multiply, -narrowness)
-    program.update(n, np.exp)
-
-
-def _arctan(program: Program, n: Array, _: Parameter) -> None:
-    program.update(n, np.multiply, HALF_PI)
-    program.update(n, np.arctan)
-    program.update(n, np.divide, HALF_PI)
-
-
-def _gudermannian(program: Program, n: Array, _: Parameter) -> None:
-    # gd(x) = 2 atan(tanh(x / 2))
-    program.update(n, np.multiply, HALF_PI / 2)
-    program.update(n, np.tanh)
-    program.update(n, np.arctan)
-    program.update(n, np.divide, HALF_PI / 2)
-
-
-def _erf(program: Program, n: Array, _: Parameter) -> None:
-    program.update(n, np.multiply, math.sqrt(math.pi) / 2)
-    program.call(_erf_of_each, n)
-
-
-def _erf_of_each(n: Array) -> None:
-    # numpy has no erf, and the error of a short polynomial would show through a large gain or scale.
-    n[...] = np.fromiter(map(math.erf, n.ravel().data), np.float64, n.size).reshape(n.shape)
-
-
-def _algebraic(program: Program, n: Array, _: Parameter) -> None:
-    length = np.empty_like(n)
-    program.assign(length, np.hypot, n, 1)
-    program.update(n, np.divide, length)
-
-
-def _generalised_logistic(program: Program, n: Array, nu: Parameter) -> None:
-    program.update(n, np.negative)
-    program.update(n, np.logaddexp, 0)
-    program.update(n, np.divide, -nu)
-    program.update(n, np.exp)
-
-
-def _softmax(program: Program, n: Array, _: Parameter) -> None:
-    whole_layer = np.empty_like(n[:1])
-    program.call(np.maximum.reduce, n, 0, None, whole_layer, True)
-    program.update(n, np.subtract, whole_layer)
-    program.update(n, np.exp)
-    program.call(np.add.reduce, n, 0, None, whole_layer, True)
-    program.update(n, np.divide, whole_layer)
-
+_erf = np.vectorize(math.erf, otypes=[float])  # numpy has no erf
 
 FUNCTIONS = {
-    "sigmoid": Transfer(_sigmoid, lambda n, a, _: a * (1 - a)),
-    "tanh": Transfer(lambda program, n, _: program.update(n, np.tanh), lambda n, a, _: 1 - a * a),
+    "sigmoid": Transfer(lambda n, _: sigmoid(n), lambda n, a, _: a * (1 - a)),
+    "tanh": Transfer(lambda n, _: np.tanh(n), lambda n, a, _: 1 - a * a),
     # heaviside passes NaN on, where a comparison would turn it into a plausible 0.
-    "hardlim": Transfer(
-        lambda program, n, _: program.update(n, np.heaviside, 1), lambda n, a, _: np.zeros_like(n), jumps=True
+    "hardlim": Transfer(lambda n, _: np.heaviside(n, 1), lambda n, a, _: np.zeros_like(n), jumps=True),
+    "hardlims": Transfer(lambda n, _: 2 * np.heaviside(n, 1) - 1, lambda n, a, _: np.zeros_like(n), jumps=True),
+    "satlin": Transfer(lambda n, _: np.clip(n, 0, 1), lambda n, a, _: (n > 0) & (n < 1)),
+    "satlins": Transfer(lambda n, _: np.clip(n, -1, 1), lambda n, a, _: abs(n) < 1),
+    "relu": Transfer(lambda n, _: np.maximum(n, 0), lambda n, a, _: n > 0),
+    "linear": Transfer(lambda n, _: n, lambda n, a, _: np.ones_like(n)),
+    "tribas": Transfer(lambda n, _: np.maximum(1 - abs(n), 0), lambda n, a, _: -np.sign(n) * (a > 0)),
+    "leaky_relu": Transfer(
+        lambda n, alpha: np.where(n >= 0, n, alpha * n),
+        lambda n, a, alpha: np.where(n >= 0, 1, alpha),
+        parameter="alpha",
+        default=0.01,
     ),
-    "hardlims": Transfer(_hardlims, lambda n, a, _: np.zeros_like(n), jumps=True),
-    "satlin": Transfer(lambda program, n, _: _clipped(program, n, 0), lambda n, a, _: (n > 0) & (n < 1)),
-    "satlins": Transfer(lambda program, n, _: _clipped(program, n, -1), lambda n, a, _: abs(n) < 1),
-    "relu": Transfer(lambda program, n, _: program.update(n, np.maximum, 0), lambda n, a, _: n > 0),
-    "linear": Transfer(lambda program, n, _: None, lambda n, a, _: np.ones_like(n)),
-    "tribas": Transfer(_tribas, lambda n, a, _: -np.sign(n) * (a > 0)),
-    "leaky_relu": Transfer(_rectifier, lambda n, a, alpha: np.where(n >= 0, 1, alpha), "alpha", 0.01),
     "elu": Transfer(
-        lambda program, n, alpha: _rectifier(program, n, alpha, np.expm1),
+        lambda n, alpha: np.where(n >= 0, n, alpha * np.expm1(n)),
         lambda n, a, alpha: np.where(n >= 0, 1, a + alpha),
-        "alpha",
-        1.0,
+        parameter="alpha",
+        default=1.0,
     ),
-    "gaussian": Transfer(lambda program, n, _: _bell(program, n, 0.5), lambda n, a, _: -n * a),
-    "radbas": Transfer(lambda program, n, _: _bell(program, n, 1), lambda n, a, _: -2 * a * n),
-    "arctan": Transfer(_arctan, lambda n, a, _: 1 / (1 + (HALF_PI * n) ** 2)),
-    "gudermannian": Transfer(_gudermannian, lambda n, a, _: 1 / np.cosh(HALF_PI * n)),
-    "erf": Transfer(_erf, lambda n, a, _: np.exp(-math.pi / 4 * n * n)),
-    "algebraic": Transfer(_algebraic, lambda n, a, _: (1 + n * n) ** -1.5),
-    "generalised_logistic": Transfer(_generalised_logistic, lambda n, a, nu: a / (nu * (1 + np.exp(n))), "nu", 2.0),
-    "softplus": Transfer(lambda program, n, _: program.update(n, np.logaddexp, 0), lambda n, a, _: -np.expm1(-a)),
-    "softmax": Transfer(_softmax, lambda n, a, _: a * (1 - a)),
+    "gaussian": Transfer(lambda n, _: np.exp(-n * n / 2), lambda n, a, _: -n * a),
+    "radbas": Transfer(lambda n, _: np.exp(-n * n), lambda n, a, _: -2 * a * n),
+    "arctan": Transfer(lambda n, _: np.arctan(HALF_PI * n) / HALF_PI, lambda n, a, _: 1 / (1 + (HALF_PI * n) ** 2)),
+    "gudermannian": Transfer(
+        lambda n, _: np.arctan(np.sinh(HALF_PI * n)) / HALF_PI,
+        lambda n, a, _: 1 / np.cosh(HALF_PI * n),
+    ),
+    "erf": Transfer(lambda n, _: _erf(math.sqrt(math.pi) / 2 * n), lambda n, a, _: np.exp(-math.pi / 4 * n * n)),
+    "algebraic": Transfer(lambda n, _: n / np.hypot(n, 1), lambda n, a, _: (1 + n * n) ** -1.5),
+    # This is sigmoid(n) ** (1 / nu), in a form that still holds where the sigmoid would round to 0.
+    "generalised_logistic": Transfer(
+        lambda n, nu: np.exp(-np.logaddexp(-n, 0) / nu),
+        lambda n, a, nu: a / (nu * (1 + np.exp(n))),
+        parameter="nu",
+        default=2.0,
+    ),
+    "softplus": Transfer(lambda n, _: np.logaddexp(n, 0), lambda n, a, _: -np.expm1(-a)),  # ln(1 + exp(n))
+    "softmax": Transfer(lambda n, _: _softmax(n), lambda n, a, _: a * (1 - a)),
 }
 ALIASES = {
     "logsig": "sigmoid",
@@ -193,11 +125,9 @@ class Activation:
         return 0.25 if self.name == "sigmoid" else max(1.0, abs(self.parameter or 0.0))
 
     def __call__(self, net_input: Array) -> Array:
-        result = np.array(net_input, np.result_type(net_input.dtype, np.float32), ndmin=1)
-        program = Program()
-        self.transfer.record(program, result.T, self.parameter or 0.0)
-        quietly(program.run)()
-        return result
+        n = np.array(net_input, np.result_type(net_input.dtype, np.float32), ndmin=1)
+        with np.errstate(all="ignore"):
+            return np.asarray(self.transfer.formula(n, self.parameter or 0.0), n.dtype)
 
     def derivative(self, net_input: Array, output: Array) -> Array:
         """The slope of each output against its own net input. `output` is `self(net_input)`."""

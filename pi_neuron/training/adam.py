@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from pi_neuron.network.fast.program import Array
+from pi_neuron.network.numbers import Array
 from pi_neuron.training.backprop import Pass, Shape
 from pi_neuron.training.problem import Problem
 

@@ -1,31 +1,22 @@
-"""Backpropagation. Every array here has a line for each neuron and a column for each example."""
+"""Backpropagation. Every array here has a row for each neuron and a column for each example."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
-from typing import TypeVar
 
 import numpy as np
 
-from pi_neuron.network.fast.program import Array, Program
+from pi_neuron.network.fast.in_place import record_transfer
+from pi_neuron.network.fast.program import Program
+from pi_neuron.network.numbers import Array
+from pi_neuron.network.parts import runs
 from pi_neuron.network.transfer import Activation
 
 Functions = tuple[Activation, ...]
-Key = TypeVar("Key", bound=Hashable)
-
-
-def runs(keys: Sequence[Key]) -> Iterator[tuple[Key, slice]]:
-    """Each stretch of equal neighbours, and where it lies."""
-    start = 0
-    for key, members in groupby(keys):
-        stop = start + len(list(members))
-        yield key, slice(start, stop)
-        start = stop
 
 
 @dataclass(frozen=True)
 class Shape:
-    """A network without its numbers. Those are one flat vector, so that an optimiser needs few calls."""
+    """A network's layers and transfer functions. Its weights and biases are kept apart, in one flat vector."""
 
     input_count: int
     layers: tuple[Functions, ...]
@@ -66,14 +57,15 @@ class Pass:
         self._nets = [np.empty((len(layer), count), parameters.dtype) for layer in shape.layers]
         self._values = [np.ones((len(layer) + 1, count), parameters.dtype) for layer in shape.layers]
         self._runs = [list(runs(layer)) for layer in shape.layers]
+        # The recorded calls work in place, which makes training faster than with the plain formulas.
         self._programs = [Program() for _ in shape.layers]
         for program, net, values, groups in zip(self._programs, self._nets, self._values, self._runs, strict=True):
             program.call(np.copyto, values[:-1], net)
             for function, neurons in groups:
-                function.transfer.record(program, values[neurons], function.parameter or 0.0)
+                record_transfer(program, function.name, values[neurons], function.parameter or 0.0)
 
     def forward(self, inputs: Array) -> tuple[Array, Array]:
-        """The last layer's net inputs and outputs. The last line of `inputs` is all ones, for the biases."""
+        """The last layer's net inputs and outputs. The last row of `inputs` is all ones, for the biases."""
         self._sources = [inputs, *self._values[:-1]]
         for matrix, source, net, program in zip(self._matrices, self._sources, self._nets, self._programs, strict=True):
             np.matmul(matrix, source, out=net)
@@ -87,7 +79,7 @@ class Pass:
         return self._gradient
 
     def jacobian(self, delta: Array) -> Array:
-        """The same gradient before summing: a line for each parameter and a column for each example."""
+        """The same gradient before summing: a row for each parameter and a column for each example."""
         jacobian = np.empty((len(self._gradient), delta.shape[1]), delta.dtype)
         blocks = self._shape.matrices(jacobian)
         for index, layer_delta in self._backward(delta):

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from pi_neuron.network.fast.program import Array
 from pi_neuron.network.model import Network
+from pi_neuron.network.numbers import Array
 from pi_neuron.network.parts import Layer, Port
 from pi_neuron.network.transfer import Activation
 from pi_neuron.training.backprop import Functions, Shape

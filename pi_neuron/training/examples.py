@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pi_neuron.errors import InvalidError, TooLargeError, shown, suggest
-from pi_neuron.network.fast.program import Array
-from pi_neuron.network.numbers import counted, numeric_array
+from pi_neuron.network.numbers import Array, counted, numeric_array
 from pi_neuron.network.parts import Port
 
 MAX_CLASSES = 100

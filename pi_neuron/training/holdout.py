@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pi_neuron.network.fast.program import Array
+from pi_neuron.network.numbers import Array
 from pi_neuron.training.problem import spread_over
 
 SHARE = 0.15

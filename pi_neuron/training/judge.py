@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pi_neuron.network.fast.program import Array
+from pi_neuron.network.numbers import Array
 from pi_neuron.training.backprop import Pass, Shape
 from pi_neuron.training.holdout import BLOCKS
 from pi_neuron.training.loss import Loss

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from pi_neuron.network.fast.program import Array
+from pi_neuron.network.numbers import Array
 from pi_neuron.training.backprop import Pass, Shape
 from pi_neuron.training.problem import Problem
 

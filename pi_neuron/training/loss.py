@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pi_neuron.network.fast.program import Array
+from pi_neuron.network.numbers import Array
+from pi_neuron.network.parts import runs
 from pi_neuron.network.transfer import Activation
-from pi_neuron.training.backprop import runs
 
 CLIPPING = ("satlin", "satlins", "relu")
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pi_neuron.network.fast.program import Array
+from pi_neuron.network.numbers import Array
 from pi_neuron.training.loss import Loss
 
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pi_neuron.network.fast.program import Array
 from pi_neuron.network.model import Network
-from pi_neuron.network.numbers import counted
+from pi_neuron.network.numbers import Array, counted
 from pi_neuron.training.blueprint import Blueprint
 from pi_neuron.training.problem import Problem, Rows
 

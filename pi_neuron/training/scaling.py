@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from pi_neuron.errors import InvalidError
-from pi_neuron.network.fast.program import Array
+from pi_neuron.network.numbers import Array
 from pi_neuron.network.parts import Port
 from pi_neuron.network.transfer import Activation
 from pi_neuron.training.loss import CLIPPING

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pi_neuron.network.fast.program import Array
 from pi_neuron.network.model import Network
+from pi_neuron.network.numbers import Array
 from pi_neuron.training.adam import PLENTY_OF_ROWS, Adam
 from pi_neuron.training.backprop import Shape
 from pi_neuron.training.blueprint import Blueprint
@@ -20,11 +20,11 @@ Method = type[Adam] | type[LevenbergMarquardt]
 
 # A round helps if it lowers the loss by this share.
 WORTHWHILE = 0.005
-# Rounds without help that end a slowed-down stage. Only at full pace is a plateau worth waiting out.
+# Once the learning rate has been lowered, this many rounds without improvement end a stage.
 SETTLING = 5
-# How much the gain of a step's stand-in grows at each stage, and the rounds that the network gets to adapt.
+# A step function is trained as a smooth one whose gain grows in stages, with some rounds to adapt at each.
 GAIN_GROWTH, GAIN_STAGES, GAIN_ROUNDS = 1.5, 10, 4
-# How much weights should cost depends on the data, so each is tried. A later one must be clearly better.
+# Weight penalties for classification and for regression. Each is tried, and a later one must be clearly better.
 CHOICE_PENALTIES, AMOUNT_PENALTIES = (10, 0.5), (0, 8)
 JUDGED_ROWS, SHOWN_ROWS = 20_000, 1_000
 
@@ -41,7 +41,10 @@ class Progress:
 
 
 class Attempts(NamedTuple):
-    """An attempt for each penalty, none begun past the step limit. `wins` says if one replaces the best."""
+    """The restarts to make: one for each weight penalty, until `step_limit` optimiser steps have been taken.
+
+    `wins(new, best)` says whether an attempt's result replaces the best so far.
+    """
 
     penalties: Sequence[float]
     step_limit: float = np.inf

@@ -11,9 +11,8 @@ from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from pi_neuron.errors import InvalidError, shown
-from pi_neuron.network.fast.program import Array
 from pi_neuron.network.model import Network, refuse_past_limit
-from pi_neuron.network.numbers import counted, finite_number
+from pi_neuron.network.numbers import Array, counted, finite_number
 from pi_neuron.network.parts import Check
 from pi_neuron.network.transfer import Activation
 from pi_neuron.training.adam import Adam

@@ -1,4 +1,4 @@
-"""The formulas as a textbook gives them, one Python float at a time, sharing no code with the product."""
+"""The transfer functions as the manual gives them, one Python float at a time, sharing no code with the product."""
 
 import math
 
@@ -39,16 +39,3 @@ def activate(activations, net_inputs):
         powers = [math.exp(n - max(net_inputs)) for n in net_inputs]
         return [power / sum(powers) for power in powers]
     return [FORMULAS[f.name](n, f.parameter) for f, n in zip(activations, net_inputs, strict=True)]
-
-
-def forward(network, values):
-    signal = [(x - port.offset) / port.scale for x, port in zip(values, network.inputs, strict=True)]
-    for layer in network.layers:
-        net_inputs = []
-        for row, bias in zip(layer.weights.tolist(), layer.biases.tolist(), strict=True):
-            total = 0.0
-            for weight, x in zip(row, signal, strict=True):
-                total += weight * x
-            net_inputs.append(layer.gain * (total + bias))
-        signal = activate(layer.activations, net_inputs)
-    return [a * port.scale + port.offset for a, port in zip(signal, network.outputs, strict=True)]

@@ -8,29 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from pi_neuron import Activation, InvalidError, Layer, Network, Port
+from pi_neuron import InvalidError, Layer, Network, Port
 from pi_neuron.network.transfer import FUNCTIONS
-from tests.network import textbook
-
-PER_NEURON = [
-    *map(Activation, textbook.FORMULAS),
-    Activation("leaky_relu", 0.3),
-    Activation("elu", 2),
-    Activation("generalised_logistic", 0.5),
-]
-
-
-def assert_follows_textbook(network, rows):
-    expected = [textbook.forward(network, row) for row in rows]
-    step = network.compile()
-    np.testing.assert_allclose([step(row) for row in rows], expected, rtol=1e-5, atol=1e-5)
-    np.testing.assert_allclose(network.predict(rows), expected, rtol=1e-5, atol=1e-5)
-
-
-def neuron(activation="sigmoid", weight=1, bias=0, gain=1, source="x", target="y"):
-    return Network([source], [Layer([[weight]], [bias], activation, gain)], [target])
+from tests.network.networks import assert_follows_textbook, networks_with_rows, neuron
 
 
 def wide(activation, width=300):
@@ -38,23 +19,6 @@ def wide(activation, width=300):
     shapes = ((width, 3), (2, width))
     layers = [Layer(random.normal(size=shape), random.normal(size=shape[0]), activation) for shape in shapes]
     return Network([Port("a", 1e12, 2), "b", "c"], layers, [Port("y", 1, 2), "z"])
-
-
-@st.composite
-def networks_with_rows(draw):
-    random = np.random.default_rng(draw(st.integers(0, 2**32)))
-    scalings = st.sampled_from([(0, 1), (20, 5), (101325, 50), (1e9, 1), (1e15, 3), (0, 1e6), (-3, -1e-6)])
-    inputs = [Port(f"x{index}", *draw(scalings)) for index in range(draw(st.integers(1, 5)))]
-    layers, arriving = [], len(inputs)
-    for size in draw(st.lists(st.sampled_from([1, 2, 3, 7, 40]), min_size=1, max_size=4)):
-        mixed = [PER_NEURON[index] for index in random.integers(len(PER_NEURON), size=size)]
-        activation = draw(st.sampled_from(["sigmoid", "softmax", mixed]) | st.sampled_from(PER_NEURON))
-        gain = draw(st.sampled_from([1, 1, 1, 0.1, -2, 0, 1000, 1e12]))
-        layers.append(Layer(random.normal(size=(size, arriving)), random.normal(size=size), activation, gain))
-        arriving = size
-    outputs = [Port(f"y{index}", *draw(scalings)) for index in range(arriving)]
-    rows = [[port.offset + port.scale * random.normal() for port in inputs] for _ in range(4)]
-    return Network(inputs, layers, outputs), rows
 
 
 @settings(max_examples=300, deadline=None, derandomize=True, database=None)

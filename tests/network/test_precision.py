@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 from pi_neuron import Activation, Layer, Network, Port
 from pi_neuron.network.fast.folded import MIN_FLOAT32_ROWS
 from pi_neuron.network.fast.precision import ROUNDING, TANH_ERROR, narrowed
-from tests.network import textbook
-from tests.network.test_forward import assert_follows_textbook, networks_with_rows, neuron
+from pi_neuron.network.forward import forward
+from tests.network.networks import assert_follows_textbook, networks_with_rows, neuron, textbook_outputs
 
 
 def assert_large_table_follows_textbook(network, rows):
     table = np.resize(rows, (MIN_FLOAT32_ROWS + 1, len(network.inputs)))
-    expected = np.resize([textbook.forward(network, row) for row in rows], (len(table), len(network.outputs)))
+    expected = np.resize(textbook_outputs(network, rows), (len(table), len(network.outputs)))
     np.testing.assert_allclose(network.predict(table), expected, rtol=1e-5, atol=1e-5)
 
 
@@ -94,7 +94,7 @@ def test_float32_serves_large_tables_alone():
     large, shorter = network.predict(table), network.predict(table[1:])
     assert large.dtype == np.float64
     assert ROUNDING / 10 < abs(large[1:] - shorter).max() < 1e-5
-    np.testing.assert_allclose(shorter[:50], [textbook.forward(network, row) for row in table[1:51]], atol=1e-14)
+    np.testing.assert_allclose(shorter[:50], [forward(network, row) for row in table[1:51]], atol=1e-14)
 
 
 @pytest.mark.parametrize("source", [Port("a"), Port("a", 101325, 50), Port("a", 1e15, 3)])
@@ -107,7 +107,7 @@ def test_wild_rows_leave_their_neighbours_alone(source):
         result = network.predict(table)
     assert (result[4:] == calm[4:]).all()
     assert np.isnan(result[3]).all()
-    np.testing.assert_allclose(result[:3], [textbook.forward(network, row) for row in table[:3].tolist()], atol=1e-5)
+    np.testing.assert_allclose(result[:3], [forward(network, row) for row in table[:3].tolist()], atol=1e-5)
 
 
 def test_large_inputs_that_cancel_keep_their_difference():
@@ -126,7 +126,7 @@ def test_thresholds_stay_exact(name):
     random = np.random.default_rng(2)
     weights, rows = random.normal(size=(30, 20)), random.normal(size=(30, 20)).tolist()
     sums = Network([f"x{i}" for i in range(20)], [Layer(weights, np.zeros(30), "linear")], map(str, range(30)))
-    on_the_edge = [-textbook.forward(sums, row)[index] for index, row in enumerate(rows)]
+    on_the_edge = [-forward(sums, row)[index] for index, row in enumerate(rows)]
     for biases in (on_the_edge, np.nextafter(on_the_edge, -np.inf), np.zeros(30)):
         assert_large_table_follows_textbook(replace(sums, layers=[Layer(weights, biases, name)]), rows)
 

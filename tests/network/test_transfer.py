@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from pi_neuron import Activation, InvalidError
+from pi_neuron.network.fast.in_place import record_transfer
+from pi_neuron.network.fast.program import Program, quietly
 from pi_neuron.network.transfer import FUNCTIONS
-from tests.network import textbook
+from tests.network import formulas
 
 EVERY = [
     *map(Activation, FUNCTIONS),
@@ -20,12 +22,23 @@ def test_batches_follow_the_formula_and_keep_their_type(function, dtype, toleran
     batch = np.array([[-1e30, -1000, -30, -1], [-0.25, 0, 1e-9, 0.5], [1, 3, 1000, 1e30]], dtype)
     before = batch.copy()
     output = function(batch)
-    expected = [textbook.activate([function] * 4, row) for row in batch.tolist()]
+    expected = [formulas.activate([function] * 4, row) for row in batch.tolist()]
     np.testing.assert_allclose(output, expected, rtol=tolerance, atol=tolerance)
     gradient = function.backward(batch, output, np.ones_like(batch))
     assert output.dtype == gradient.dtype == dtype
     assert np.isfinite(gradient).all()
     assert (batch == before).all()
+
+
+@every_function
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-12), (np.float32, 1e-5)])
+def test_the_recorded_calls_follow_the_formula(function, dtype, tolerance):
+    batch = np.array([[-1e30, -1000, -30, -1], [-0.25, 0, 1e-9, 0.5], [1, 3, 1000, 1e30], [np.nan] * 4], dtype)
+    expected, program = function(batch), Program()
+    record_transfer(program, function.name, batch.T, function.parameter or 0.0)
+    quietly(program.run)()
+    np.testing.assert_allclose(batch, expected, rtol=tolerance, atol=tolerance)
+    assert np.isnan(batch[-1]).all()
 
 
 @every_function

@@ -25,6 +25,7 @@ class Release:
         for wheel in set(wheels.glob("*.whl")) - {original}:
             (folder / wheel.name).symlink_to(wheel)
         with zipfile.ZipFile(original) as source, zipfile.ZipFile(self.wheel, "w") as target:
+            assert set(additions) <= set(source.namelist()), "a file to be changed is not in the wheel"
             for name in source.namelist():
                 addition = f"\n{additions[name]}\n" if name in additions else ""
                 target.writestr(name, source.read(name) + addition.encode())

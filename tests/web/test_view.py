@@ -37,6 +37,15 @@ def test_the_inside_of_the_network_agrees_with_the_loop(new_daemon):
     assert daemon.http.get("/api/config").json()["inputs"]["x"]["unit"] == "°C"
 
 
+def test_a_neuron_on_its_threshold_is_shown_as_the_loop_computes_it(new_daemon):
+    # A fused multiply-add, as in a matrix product, leaves 0.1 * 3 - 0.1 * 3 just off zero.
+    layer = {"weights": [[0.1, -0.1], [-0.1, 0.1]], "biases": [0, 0], "activation": "hardlim"}
+    both = {"weights": [[1, 1]], "biases": [0], "activation": "linear"}
+    daemon = new_daemon(CONFIG, {"inputs": ["x", "z"], "layers": [layer, both], "outputs": ["y"]}).start()
+    assert daemon.set(x=3, z=3)["outputs"]["y"]["network"] == 2
+    assert [each["out"] for each in daemon.http.get("/api/neurons").json()["layers"]] == [[1, 1], [2]]
+
+
 def test_a_map_has_rows_by_y_and_needs_the_other_inputs(new_daemon):
     daemon = new_daemon(CONFIG, MODEL).start()
     query = {"output": "y", "x": "x", "x_from": 20, "x_to": 25, "y": "z", "y_from": -1, "size": 2}

@@ -13,9 +13,8 @@ from pi_neuron.errors import InvalidError, TooLargeError, shown
 from pi_neuron.files import read_bytes, write_atomically
 from pi_neuron.formats.model.json_text import MAX_BYTES, parse_json, readable
 from pi_neuron.formats.model.schema import ActivationDocument, LayerDocument, ModelDocument, PortDocument
-from pi_neuron.network.fast.program import Array
 from pi_neuron.network.model import LIMITS, Network, refuse_past_limit
-from pi_neuron.network.numbers import counted, finite_number
+from pi_neuron.network.numbers import Array, counted, finite_number
 from pi_neuron.network.parts import Check, Layer, Port, require_one_for_each_neuron
 from pi_neuron.network.transfer import Activation
 

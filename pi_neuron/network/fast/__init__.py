@@ -1,1 +1,1 @@
-"""The quick forward pass: folded matrices and recorded numpy calls."""
+"""The fast forward pass: folded matrices and recorded numpy calls. It is tested against network/forward.py."""

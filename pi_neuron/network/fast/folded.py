@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 
 from pi_neuron.errors import InvalidError
 from pi_neuron.network.fast.precision import narrowed
-from pi_neuron.network.fast.program import Array, Program
+from pi_neuron.network.fast.program import Program
 from pi_neuron.network.fast.stage import Stage, across_rows, converted, new_buffer
 from pi_neuron.network.fast.unrolled import MAX_FINISHED_OUTPUTS, Step, make_step, picking
-from pi_neuron.network.numbers import counted, numeric_array
+from pi_neuron.network.numbers import Array, counted, numeric_array
 
 # The numbers that a block of rows may hold in one layer: 384 kB, to stay in the second-level cache.
 BLOCK_NUMBERS = 49_152
@@ -45,7 +45,7 @@ class Folded:
             stage.matrix.flags.writeable = False  # every step compiled from here shares them
 
     def compile(self) -> Step:
-        """A step that owns its buffers. Overflow gives outputs that are not finite, never an exception."""
+        """A function for one row, with its own buffers. Overflow gives infinity or NaN, never an exception."""
         *earlier, last = self.stages
         if self.leave and last.size <= MAX_FINISHED_OUTPUTS:
             parts = self._bind((), [*earlier, last._replace(groups=()) if last.is_tanh else last], leave=None)
@@ -81,7 +81,7 @@ class Folded:
         return result
 
     def _block_rows(self) -> int:
-        # However wide the layers, a few rows at once repay fetching the matrices.
+        # However wide the layers, take several rows at once, so that each matrix is fetched less often.
         rows = max(BLOCK_NUMBERS // max(sum(stage.matrix.shape) for stage in self.stages), 64)
         rows -= rows % 16  # so that each line of a buffer starts on a cache line
         products = sum(stage.matrix.size for stage in self.stages if stage.literal)

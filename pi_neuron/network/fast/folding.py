@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pi_neuron.network.fast.folded import Folded, Scaling
-from pi_neuron.network.fast.program import Array
 from pi_neuron.network.fast.stage import Group, Stage
+from pi_neuron.network.numbers import Array
 from pi_neuron.network.parts import Layer, Port
 
 # Rounding in float64 is 1e-16, so what is folded stays about a hundred times inside the promised 1e-5.
@@ -23,8 +23,8 @@ MAX_AMPLIFICATION = 1e9
 def fold(inputs: Sequence[Port], layers: Sequence[Layer], outputs: Sequence[Port]) -> Folded:
     entry, leave = _scaling(inputs), _scaling(outputs)
     with np.errstate(all="ignore"):
-        literal_count, amplification = _plan(layers, leave)
-        # `owed` is the scaling that turns the values in a buffer into those that the formula has there.
+        literal_count, amplification = _literal_layers(layers, leave)
+        # `owed` is the scaling not yet applied: it turns a buffer's values into those of the textbook pass.
         owed = Scaling(-entry.offset / entry.scale, 1 / entry.scale)
         fold_entry = not literal_count and amplification * _largest(*owed) < MAX_AMPLIFICATION
     if not fold_entry:
@@ -48,7 +48,7 @@ def fold(inputs: Sequence[Port], layers: Sequence[Layer], outputs: Sequence[Port
     )
 
 
-def _plan(layers: Sequence[Layer], leave: Scaling) -> tuple[int, float]:
+def _literal_layers(layers: Sequence[Layer], leave: Scaling) -> tuple[int, float]:
     """How many leading layers stay literal, and an estimate of how much the rest magnify an error."""
     amplification = _largest(leave.scale)
     for index, layer in reversed(list(enumerate(layers))):

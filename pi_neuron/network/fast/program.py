@@ -3,12 +3,12 @@
 import contextvars
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.floating[Any]]
+from pi_neuron.network.numbers import Array
+
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
@@ -16,7 +16,7 @@ _ERROR_STATE_IS_A_CONTEXT_VARIABLE = int(np.__version__.partition(".")[0]) >= 2
 
 
 class Program:
-    """On a small layer a numpy call costs more than its arithmetic, so all else is done beforehand."""
+    """Records numpy calls, to run later. On a small layer, preparing a call costs more than its arithmetic."""
 
     def __init__(self) -> None:
         self.calls: list[partial[object]] = []
@@ -43,7 +43,7 @@ class Program:
 
 
 def quietly(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """`function`, for one thread at a time, with overflow giving infinity or NaN and never a warning."""
+    """Wrap `function` so that overflow gives infinity or NaN without a warning. Use it from one thread at a time."""
     if not _ERROR_STATE_IS_A_CONTEXT_VARIABLE:
         return np.errstate(all="ignore")(function)
     # Entering errstate on each call would cost as much as a small layer. Entering a context is nearly free.

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from pi_neuron.network.fast.program import Array, Program
-from pi_neuron.network.transfer import FUNCTIONS
+from pi_neuron.network.fast.in_place import record_transfer
+from pi_neuron.network.fast.program import Program
+from pi_neuron.network.numbers import Array
 
 CACHE_LINE = 64
-# Sizes of matrix. A smaller one gains nothing; copying a larger one would delay a tick.
+# The matrix sizes worth copying to a cache line. A smaller one gains nothing, and a larger copy would delay a tick.
 WORTH_ALIGNING = range(1_000, 70_000)
 
 
@@ -23,10 +24,10 @@ class Group(NamedTuple):
 
 
 class Stage(NamedTuple):
-    """One layer. Its input ends in a constant 1, which meets the biases in `matrix`.
+    """One layer. Its input ends in a constant 1, so that the biases can be part of `matrix`.
 
     The matrix has a row for each neuron or, in a literal stage, a column for each and one for the constant.
-    `restore` puts neurons that were sorted into groups back in the model's order. The product is worked in
+    `restore` puts neurons that were sorted into groups back in the model's order. The product is computed in
     the matrix's type, and the functions in `precision`.
     """
 
@@ -64,7 +65,7 @@ class Stage(NamedTuple):
         target = converted(program, target, self.precision)
         neurons = target[:-1]
         for function, run, parameters in self.groups:
-            FUNCTIONS[function].record(program, neurons[run], across_rows(parameters, source))
+            record_transfer(program, function, neurons[run], across_rows(parameters, source))
         if self.restore is None:
             return target
         restored = new_buffer(self.size, source.shape[1:])
@@ -93,7 +94,7 @@ def across_rows(constants: Array, buffer: Array) -> Array:
 
 
 def _aligned(matrix: Array) -> Array:
-    """A copy that starts on a cache line, which BLAS reads a sixth sooner. Pickling would not keep that."""
+    """A copy that starts on a cache line, which BLAS reads a sixth faster. Pickling loses alignment."""
     if matrix.size not in WORTH_ALIGNING:
         return matrix
     copy = _on_cache_line(matrix.T.shape, matrix.dtype).T

@@ -1,4 +1,4 @@
-"""The function that the loop calls on each tick, written out for the network's shape.
+"""The forward pass for one row, generated as straight-line Python for the network's shape.
 
 A small network's step takes little more than a microsecond, so a Python loop over the numpy calls shows in
 it, and a few outputs are finished sooner as Python floats than by more calls. For three calls and one
@@ -20,12 +20,12 @@ from operator import itemgetter
 from typing import Any
 
 from pi_neuron.errors import InvalidError, shown
-from pi_neuron.network.fast.program import Array, Program, quietly
-from pi_neuron.network.numbers import counted
+from pi_neuron.network.fast.program import Program, quietly
+from pi_neuron.network.numbers import Array, counted
 
 Step = Callable[[Sequence[float]], list[float]]
 
-# Past these, writing out gains less than it costs.
+# Past these counts, unrolling costs more than it saves.
 MAX_WRITTEN_CALLS = 16
 MAX_FINISHED_OUTPUTS = 12
 

@@ -1,7 +1,6 @@
 """What the running network is doing inside, for people to look at. The loop computes none of this."""
 
 from dataclasses import dataclass
-from itertools import groupby
 from math import isfinite
 
 import numpy as np
@@ -10,8 +9,9 @@ from pi_neuron.config.schema import Config
 from pi_neuron.devices.driver import Input
 from pi_neuron.errors import ConflictError, InvalidError, shown, suggest
 from pi_neuron.loop.shared_state import SharedState
-from pi_neuron.network.fast.program import Array
+from pi_neuron.network.forward import activate, scale_inputs, weighted_sum
 from pi_neuron.network.model import Network
+from pi_neuron.network.numbers import Array
 from pi_neuron.network.parts import Layer, Port
 
 MOST_NEURONS_SHOWN = 2000
@@ -51,10 +51,11 @@ def present_inputs(network: Network, config: Config, record: SharedState) -> lis
 
 
 def look_inside(network: Network, config: Config, inputs: list[float]) -> Neurons | None:
+    """Run the textbook forward pass and keep each layer's values. None if an input has no finite value."""
     if not all(map(isfinite, inputs)):
         return None
     with np.errstate(all="ignore"):
-        scaled = (np.array(inputs) - [port.offset for port in network.inputs]) / [port.scale for port in network.inputs]
+        scaled = scale_inputs(network, inputs)
         layers: list[LayerActivity] | None = None
         if sum(layer.size for layer in network.layers) <= MOST_NEURONS_SHOWN:
             layers, arriving = [], scaled
@@ -85,19 +86,22 @@ def response_map(network: Network, inputs: list[float], output: str, axes: list[
 
 
 def _activity(layer: Layer, arriving: Array) -> LayerActivity:
-    net = layer.weights @ arriving + layer.biases
-    out, slope, steepest, start = np.empty_like(net), np.empty_like(net), np.empty_like(net), 0
-    for function, members in groupby(layer.activations):
-        run = slice(start, start := start + len(list(members)))
-        out[run] = function(layer.gain * net[run])
-        slope[run] = function.derivative(layer.gain * net[run], out[run])
-        steepest[run] = function.steepness
+    """One layer of the forward pass, with each neuron's slope and whether it is saturated."""
+    net = weighted_sum(layer, arriving)
+    out = activate(layer, layer.gain * net)
+    slope, steepest = np.empty_like(net), np.empty_like(net)
+    for function, neurons in layer.activation_runs:
+        slope[neurons] = function.derivative(layer.gain * net[neurons], out[neurons])
+        steepest[neurons] = function.steepness
     saturated = np.abs(slope) < SATURATION * steepest
     return LayerActivity(net.tolist(), out.tolist(), (slope * layer.gain).tolist(), saturated.tolist())
 
 
 def _influence(network: Network, config: Config, inputs: list[float]) -> dict[str, dict[str, float]]:
-    """By whole steps: where neurons are saturated, a slope would say that no input matters."""
+    """How far each output moves for a typical change in each input.
+
+    This is a finite difference, because the derivative is near zero for every input when neurons are saturated.
+    """
     parts = (config.inputs[name] for name in network.input_names)
     ends = np.array([_typical_change(*each) for each in zip(parts, network.inputs, inputs, strict=True)])
     low, high = (network.predict(np.where(np.eye(len(inputs), dtype=bool), end, inputs)) for end in ends.T)

@@ -1,5 +1,6 @@
 """Examples of what is right, kept in the store for teaching."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -73,7 +74,7 @@ class Examples:
 
     def _usable(self, name: str, value: float) -> float:
         """What the network would be given."""
-        usable = value if value == value else self._config.inputs[name].fallback
+        usable = self._config.inputs[name].fallback if math.isnan(value) else value
         if usable is None:
             raise ConflictError(f"inputs.{name}", "it is faulted", "mend it, or give its value in the example")
         return usable + 0.0  # -0.0 and 0.0 are the same input

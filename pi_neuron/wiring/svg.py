@@ -6,8 +6,8 @@ from xml.etree.ElementTree import Element, tostring
 from pi_neuron.config.schema import Config
 from pi_neuron.wiring.canvas import CARD, COLOURS, FAINT, INK, PAPER, RULE, fitted, printable, shape, width_of, write
 from pi_neuron.wiring.circuit import Circuit
+from pi_neuron.wiring.diagram import Plan, plan_for
 from pi_neuron.wiring.pins import header
-from pi_neuron.wiring.plan import Plan, plan_for
 from pi_neuron.wiring.schematic import draw_circuit
 from pi_neuron.wiring.text import BOOT_FILE, ORIENTATION, listed
 

@@ -4,8 +4,8 @@ import textwrap
 from collections.abc import Iterator
 
 from pi_neuron.config.schema import Config
+from pi_neuron.wiring.diagram import Plan, plan_for
 from pi_neuron.wiring.pins import header
-from pi_neuron.wiring.plan import Plan, plan_for
 
 ORIENTATION = "Pin 1 is at the SD card's end, in the inner row. Power off first."
 BOOT_FILE = "/boot/firmware/config.txt"

@@ -7,7 +7,7 @@ import pytest
 from pi_neuron.config.advice import advice_on
 from pi_neuron.devices.driver import Input
 from pi_neuron.devices.registry import INPUTS
-from pi_neuron.wiring.plan import plan_for
+from pi_neuron.wiring.diagram import plan_for
 from pi_neuron.wiring.svg import draw
 from tests.wiring import configs
 from tests.wiring.configs import config, part

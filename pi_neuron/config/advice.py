@@ -1,4 +1,4 @@
-"""Things in a valid config that its author should know."""
+"""Warnings about a valid config, and the lines that it needs in the Pi's config.txt."""
 
 import ipaddress
 from collections.abc import Iterator
@@ -7,14 +7,8 @@ from pi_neuron.config.schema import Config
 from pi_neuron.devices.board.pwm_routes import CHANNELS_BEFORE_PI_5, overlay_line
 from pi_neuron.devices.driver import Output
 from pi_neuron.devices.header import FIXED_PULL_UP, holding_resistor, level_at_power_on
-from pi_neuron.devices.outputs.pwm import USE_HARDWARE, Modulated
-from pi_neuron.devices.outputs.servo import ServoOutput
 
 TOO_STRONG = "The Pi's own 1.8 kΩ pull-up is too strong for a pull-down, so choose another pin."
-LOW_UNTIL_START = (
-    "the PWM block drives its pins low from boot until the daemon starts, which energises an active-low load "
-    "despite any resistor: invert the signal, or take the pin out of the pwm overlay"
-)
 
 
 def advice_on(config: Config) -> Iterator[str]:
@@ -29,6 +23,8 @@ def advice_on(config: Config) -> Iterator[str]:
                 f"outputs.{name}: from power-on until the daemon starts, GPIO{pin} is pulled "
                 f"{'down' if level else 'up'}, which can {effect}. {TOO_STRONG if pin in FIXED_PULL_UP else remedy}"
             )
+    for path, part in config.parts_by_path().items():
+        yield from (f"{path}: {advice}" for advice in part.config_advice())
     yield from _advice_on_pwm(config)
     for index, cutoff in enumerate(config.cutoffs):
         if config.inputs[cutoff.input].settable:
@@ -54,23 +50,11 @@ def _advice_on_mqtt(config: Config) -> Iterator[str]:
 
 
 def _advice_on_pwm(config: Config) -> Iterator[str]:
-    for name, output in config.outputs.items():
-        if remedy := without_kernel_pwm(output):
-            yield f"outputs.{name}: on software PWM, {remedy}."
-        if isinstance(output, Modulated) and output.kernel_pin and output.energised_by_low:
-            yield f"outputs.{name}: if an overlay gives GPIO{output.kernel_pin} to kernel PWM, {LOW_UNTIL_START}."
     pins = _kernel_pins(config)
     if len({CHANNELS_BEFORE_PI_5[pin] for pin in pins}) < len(pins):
         needs = "a Pi 5 and an overlay of your own" if len(pins) > 2 else "a Pi 5"
         listed = ", ".join(f"GPIO{pin}" for pin in pins)
         yield f"outputs: kernel PWM on {listed} needs {needs}. Earlier models pair GPIO12 or 18 with GPIO13 or 19."
-
-
-def without_kernel_pwm(output: Output) -> str:
-    """What an output would lose on software PWM, if that matters and its author has not chosen."""
-    if isinstance(output, ServoOutput) and output.hardware is None:
-        return f"a servo jitters, and goes limp where it stands when the daemon ends. To prevent both, {USE_HARDWARE}"
-    return ""
 
 
 def overlay_lines(config: Config) -> list[str]:
@@ -92,12 +76,14 @@ def unsafe_when_released(config: Config) -> list[str]:
 
 
 def _against_the_pull(output: Output) -> list[tuple[int, int]]:
+    """The pins, with their safe levels, that the Pi pulls the other way at power-on."""
     return [(pin, level) for pin, level in output.safe_levels().items() if level != level_at_power_on(pin)]
 
 
 def _kernel_pins(config: Config) -> list[int]:
-    insisting = (output for output in config.outputs.values() if isinstance(output, Modulated) and output.hardware)
-    return sorted(output.kernel_pin for output in insisting if output.kernel_pin)
+    """The pins of the outputs that require kernel PWM."""
+    uses = (output.kernel_pwm_use for output in config.outputs.values())
+    return sorted(use.pin for use in uses if use and use.required)
 
 
 def boot_line(pin: int, level: int) -> str:

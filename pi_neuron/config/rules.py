@@ -1,12 +1,9 @@
-"""Rules across the parts of a config. One that contradicts itself is refused."""
+"""Checks that span several parts of a config, and refuse one that contradicts itself."""
 
 import re
 from collections.abc import Collection
 
 from pi_neuron.config.schema import Config
-from pi_neuron.devices.inputs.derived import DerivedInput
-from pi_neuron.devices.inputs.distance import QUIET_AFTER, DistanceInput
-from pi_neuron.devices.inputs.requested import RemoteInput
 from pi_neuron.errors import InvalidError, shown, suggest
 
 # Columns of the history that are neither an input nor an output.
@@ -18,7 +15,7 @@ def check_rules(config: Config) -> None:
     _check_names(config)
     _check_pins(config)
     _check_derived(config)
-    _check_turns(config)
+    _check_conflicts(config)
     _check_cutoffs(config)
     _check_outputs(config)
     _check_interlocks(config)
@@ -51,34 +48,32 @@ def _check_pins(config: Config) -> None:
         if owners.setdefault(pin, user) != user:
             raise InvalidError(user, f"GPIO{pin} is taken by {owners[pin]}", "a pin has one owner")
     roles: dict[int, str] = {}
-    for name, part in (config.inputs | config.outputs).items():
+    for path, part in config.parts_by_path().items():
         for role, pin in part.bus_pins().items():
             if pin in owners or roles.setdefault(pin, role) != role:
                 found = f"GPIO{pin} is taken by {owners.get(pin) or roles[pin]}"
-                raise InvalidError(
-                    f"{'inputs' if name in config.inputs else 'outputs'}.{name}", found, f"it is its {role}"
-                )
+                raise InvalidError(path, found, f"it is its {role}")
 
 
 def _check_derived(config: Config) -> None:
     earlier = set(config.outputs)
     for name, part in config.inputs.items():
-        if isinstance(part, DerivedInput) and part.of not in earlier:
-            require_known(f"inputs.{name}.of", part.of, "input or output", config.inputs | config.outputs)
-            if isinstance(config.inputs[part.of], DerivedInput):
+        if (source := part.derived_from) is not None and source not in earlier:
+            require_known(f"inputs.{name}.of", source, "input or output", config.inputs | config.outputs)
+            if config.inputs[source].derived_from is not None:
                 raise InvalidError(
-                    f"inputs.{name}.of", f"{part.of} is itself derived", "it must come earlier in the file"
+                    f"inputs.{name}.of", f"{source} is itself derived", "it must come earlier in the file"
                 )
         earlier.add(name)
 
 
-def _check_turns(config: Config) -> None:
-    sonars = {name: part for name, part in config.inputs.items() if isinstance(part, DistanceInput)}
-    for name, part in sonars.items():
-        longest = round(max(part.every, QUIET_AFTER) + (len(sonars) - 1) * QUIET_AFTER, 6)
-        if part.max_age is not None and part.max_age <= longest:
-            found = f"{part.max_age:g}s runs out between two readings: distance sensors take turns of {QUIET_AFTER:g}s"
-            raise InvalidError(f"inputs.{name}.max_age", found, f"with {len(sonars)}, make it more than {longest:g}s")
+def _check_conflicts(config: Config) -> None:
+    parts = config.parts_by_path()
+    for path, part in parts.items():
+        try:
+            part.check_conflicts(parts.values())
+        except InvalidError as error:
+            raise InvalidError(f"{path}.{error.where}", error.found, error.expected) from None
 
 
 def _check_cutoffs(config: Config) -> None:
@@ -125,7 +120,7 @@ def _check_interlocks(config: Config) -> None:
 def _check_mqtt(config: Config) -> None:
     if config.mqtt is None:
         for name, part in config.inputs.items():
-            if isinstance(part, RemoteInput) and part.topic:
+            if part.mqtt_subscription:
                 raise InvalidError(f"inputs.{name}.topic", "there is no broker", "add an [mqtt] table with its host")
         return
     for name in config.mqtt.commands:

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, PlainValidator, PrivateAttr
 
 from pi_neuron.config.mqtt import MqttTable
 from pi_neuron.config.sections import ApiSection, Cutoff, FileName, HistorySection, Interlock, LoopSection
-from pi_neuron.devices.driver import Input, Output
+from pi_neuron.devices.driver import Driver, Input, Output
 from pi_neuron.devices.outputs.digital import DigitalOutput
 from pi_neuron.devices.registry import INPUTS, OUTPUTS
 from pi_neuron.validation import Strict
@@ -50,14 +50,15 @@ class Config(Strict):
         pin = self.loop.heartbeat
         return None if pin is None else DigitalOutput(type="digital", pin=pin)
 
+    def parts_by_path(self) -> dict[str, Driver]:
+        """Every input and output, by its place in the file, such as "inputs.door"."""
+        tables = (("inputs", self.inputs), ("outputs", self.outputs))
+        return {f"{table}.{name}": part for table, parts in tables for name, part in parts.items()}
+
     def pin_users(self) -> list[tuple[int, str]]:
         """Each pin in use, with the option that names it."""
-        users = [
-            (pin, f"{table}.{name}.{option}")
-            for table, parts in (("inputs", self.inputs), ("outputs", self.outputs))
-            for name, part in parts.items()
-            for option, pin in part.pins().items()
-        ]
+        parts = self.parts_by_path().items()
+        users = [(pin, f"{path}.{option}") for path, part in parts for option, pin in part.pins().items()]
         if self.loop.heartbeat is not None:
             users.append((self.loop.heartbeat, "loop.heartbeat"))
         return users

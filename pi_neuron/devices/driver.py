@@ -1,29 +1,64 @@
-"""What every driver is: a set of options that can open itself on a board."""
+"""The base classes of all drivers.
+
+A driver is a set of options that can open itself on a board. Other packages learn about it through the properties and
+methods here, never by testing its type. Options share a namespace with these, so their names avoid likely options.
+"""
 
 import math
-from collections.abc import Callable, Iterable
-from typing import ClassVar, Literal, Protocol, Self
+from collections.abc import Callable, Collection, Iterable
+from typing import ClassVar, Literal, NamedTuple, Protocol, Self
 
 from pydantic import Field, model_validator
 
 from pi_neuron.devices.board.board import Board
+from pi_neuron.devices.board.kernel import Kernel
 from pi_neuron.devices.calibration import CalibrationPoints, along
+from pi_neuron.devices.drawing import Drawing
 from pi_neuron.errors import InvalidError, PiNeuronError
 from pi_neuron.validation import Duration, PositiveDuration, Range, Strict
 
-# Hands over one reading, or the reason why there is none. Safe from any thread, and never waits.
+# Delivers one reading, or the reason why there is none. It may be called from any thread, and never blocks.
 Report = Callable[[float | PiNeuronError], None]
 # Makes the simulated part measure a value, or unplugs it with None.
 Stimulus = Callable[[float | None], None]
+# Takes one reading, or raises. It may block.
+Reader = Callable[[], float]
 
 CONDITIONING = ("calibration", "median", "smoothing")
 
 
+class Sampling(NamedTuple):
+    """How to read a sensor whose reading may block."""
+
+    reader: Callable[[Kernel], Reader]
+    every: float  # seconds
+
+
+class Subscription(NamedTuple):
+    """The MQTT topic that feeds an input."""
+
+    topic: str
+    field: str | None  # where the value is, in a JSON message
+    sender_retains: bool
+
+
+class KernelPwmUse(NamedTuple):
+    """How an output uses the kernel's PWM, when an overlay routes that to its pin."""
+
+    pin: int
+    required: bool  # if not, software PWM takes over when the pin is not routed
+    energised_by_low: bool  # the load is on while the pin is low, as it is from boot
+
+
 class Driver(Strict):
+    """What inputs and outputs have in common."""
+
     type: str
     unit: str | None = Field(None, max_length=32)
-    # What hangs on the pin or channel, where the type leaves that open. Only `pi-neuron wiring` reads it.
+    # What is connected to the pin or channel, if the type does not say. Only `pi-neuron wiring` reads it.
     part: Literal["led", "load", "button", "potentiometer", "ldr", "thermistor", "module"] | None = None
+
+    is_rate_of_change: ClassVar[bool] = False  # its value is how fast a quantity changes, not the quantity
 
     def pins(self) -> dict[str, int]:
         """The pins that this part alone may use, by the option that names each."""
@@ -37,7 +72,22 @@ class Driver(Strict):
         """The lines that it needs in the Pi's config.txt."""
         return []
 
+    def check_conflicts(self, parts: Collection["Driver"]) -> None:
+        """Raise an InvalidError for an option that cannot work with the config's parts, which include this one.
+
+        Two parts on one pin are refused without this.
+        """
+
+    def config_advice(self) -> list[str]:
+        """Warnings about options that are valid but may not do what their author expects."""
+        return []
+
+    def wiring_drawing(self) -> Drawing:
+        """The circuit that `pi-neuron wiring` draws for it."""
+        return Drawing()
+
     def refuse_options(self, options: Iterable[str], because: str) -> None:
+        """Raise an InvalidError if the config sets any of these options."""
         for option in options:
             if option in self.model_fields_set:
                 raise InvalidError(option, because, "remove it")
@@ -49,7 +99,7 @@ class Source:
     due = math.inf  # the monotonic time at which it wants `act`
 
     def act(self, now: float) -> None:
-        """Do timed work, and set `due` anew. Called on the loop's thread; must not wait."""
+        """Do timed work, and set `due` again. Called on the loop's thread; must not wait."""
 
     def poll(self) -> None:
         """Called on the loop's thread a few times a second; must not wait."""
@@ -59,6 +109,8 @@ class Source:
 
 
 class Input(Driver):
+    """A value that the network and the guards can read."""
+
     valid: Range | None = None
     max_age: PositiveDuration | None = None
     fallback: float | None = None
@@ -70,6 +122,7 @@ class Input(Driver):
     switched: ClassVar[bool] = False  # reads 0 or 1, and each change wakes the loop
 
     def open(self, board: Board, report: Report) -> Source:
+        """Claim the pins, and start to pass readings to `report`."""
         return Source()
 
     def simulate(self, board: Board) -> Stimulus | None:
@@ -83,7 +136,7 @@ class Input(Driver):
 
     @property
     def valid_range(self) -> tuple[float, float] | None:
-        """After calibration."""
+        """The range of believable readings, after calibration."""
         if self.valid or not self.part_range:
             return self.valid
         low, high = sorted(map(self.calibrated, self.part_range))
@@ -91,7 +144,7 @@ class Input(Driver):
 
     @property
     def typical_value(self) -> float:
-        """Before calibration."""
+        """An ordinary reading, before calibration."""
         return sum(self.part_range or ()) / 2
 
     @property
@@ -111,6 +164,21 @@ class Input(Driver):
     def reading_interval(self) -> float | None:
         """The seconds between readings, for a sensor that is read at intervals."""
         return None
+
+    @property
+    def background_sampling(self) -> Sampling | None:
+        """How the sensors' process reads it. None unless it needs no pin of the loop's and its reading may block."""
+        return None
+
+    @property
+    def mqtt_subscription(self) -> Subscription | None:
+        """The MQTT topic that it follows, if any."""
+        return None
+
+    @property
+    def is_setting(self) -> bool:
+        """Whether it is a set-point, which never expires and is kept across restarts."""
+        return self.initial_value is not None
 
     @property
     def initial_value(self) -> float | None:
@@ -166,6 +234,8 @@ class Writer(Protocol):
 
 
 class Output(Driver):
+    """A value that the network proposes and the guards decide."""
+
     safe: float = 0.0
     min_on: Duration = 0.0
     min_off: Duration = 0.0
@@ -175,9 +245,10 @@ class Output(Driver):
     override_on_fault: bool = False
 
     span: ClassVar[tuple[float, float]] = (0.0, 1.0)
+    is_soft_sensor: ClassVar[bool] = False  # it drives nothing, and its value is only published
 
     def open(self, board: Board) -> Writer:
-        """Claim the pins, with the safe value in the claim itself."""
+        """Claim the pins and set them to the safe value in the same call, so that they never glitch."""
         raise NotImplementedError
 
     def safe_levels(self) -> dict[int, int]:
@@ -186,7 +257,7 @@ class Output(Driver):
 
     @property
     def zero_is_off(self) -> bool:
-        """Timers, interlocks and the deadband all rely on this."""
+        """Whether 0 means off, as timers, interlocks and the deadband assume."""
         return True
 
     @property
@@ -202,7 +273,12 @@ class Output(Driver):
     @property
     def allowed_range(self) -> tuple[float, float]:
         """The output's `limits`, or its whole span if it has none."""
-        return self.span
+        return self.stated_limits or self.span
+
+    @property
+    def stated_limits(self) -> tuple[float, float] | None:
+        """The `limits` option, if the output has one and it is set."""
+        return None
 
     @property
     def slew_rate(self) -> float | None:
@@ -214,7 +290,18 @@ class Output(Driver):
         """The `deadband` option, if the output has one and it is set."""
         return None
 
+    @property
+    def kernel_pwm_use(self) -> KernelPwmUse | None:
+        """How it uses the kernel's PWM. None if it never does."""
+        return None
+
+    @property
+    def software_pwm_drawback(self) -> str:
+        """What goes wrong on software PWM, and the remedy. Empty if nothing does, or if the config chose it."""
+        return ""
+
     def require_possible(self, option: str, value: float) -> None:
+        """Raise an InvalidError if the output cannot take this value."""
         low, high = self.span
         if not low <= value <= high:
             raise InvalidError(option, f"found {value:g}", f"a {self.type} output goes from {low:g} to {high:g}")
@@ -230,7 +317,7 @@ class Output(Driver):
 
 
 class SwitchedOutput(Output):
-    """On or off."""
+    """An output that is on or off."""
 
     on_above: float = 0.5
     off_below: float = 0.5
@@ -252,15 +339,15 @@ class SwitchedOutput(Output):
 
 
 class ContinuousOutput(Output):
-    """Any value in its span."""
+    """An output that takes any value in its span."""
 
     limits: Range | None = None
     deadband: float | None = Field(None, ge=0)
     slew: float | None = Field(None, gt=0)
 
     @property
-    def allowed_range(self) -> tuple[float, float]:
-        return self.limits or self.span
+    def stated_limits(self) -> tuple[float, float] | None:
+        return self.limits
 
     @property
     def slew_rate(self) -> float | None:

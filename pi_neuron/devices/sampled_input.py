@@ -1,6 +1,5 @@
 """Sensors that are asked for a reading at intervals, and may take their time to answer."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import ClassVar, Self
 
@@ -8,12 +7,9 @@ from pydantic import model_validator
 
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.board.kernel import Kernel, SimulatedKernel
-from pi_neuron.devices.driver import Input, Report, Source, Stimulus
+from pi_neuron.devices.driver import Input, Reader, Report, Sampling, Source, Stimulus
 from pi_neuron.errors import InvalidError, PiNeuronError, UnavailableError
 from pi_neuron.validation import PositiveDuration
-
-# Takes one reading, or raises. It may block.
-Reader = Callable[[], float]
 
 SHORTEST_EVERY = 0.002
 MISSES_BEFORE_FAULT = 5
@@ -50,8 +46,15 @@ class PeriodicInput(Input):
 class SampledInput(PeriodicInput):
     """On a real board it is read in the sensors' process, on a thread of its own."""
 
+    @property
+    def background_sampling(self) -> Sampling:
+        return Sampling(self.reader, self.every)
+
     def reader(self, kernel: Kernel) -> Reader:
-        """Must not fail or block: look for the part at each reading, so that it may come and go."""
+        """Return a function that takes one reading.
+
+        This call must not fail or block. Look for the part at each reading, so that it can be plugged in later.
+        """
         raise NotImplementedError
 
     def emulate(self, kernel: SimulatedKernel, value: float | None) -> None:
@@ -76,7 +79,7 @@ class SampledInput(PeriodicInput):
 
 
 def attempt(read: Reader) -> float | PiNeuronError:
-    """A reading, or the reason why there is none. No driver's failure may end its thread."""
+    """Return a reading, or the reason why there is none. It never raises, so the sampling thread lives on."""
     try:
         return float(read())
     except PiNeuronError as error:

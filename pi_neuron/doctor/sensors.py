@@ -6,21 +6,19 @@ from typing import Any
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.driver import Input
-from pi_neuron.devices.inputs.derived import DerivedInput
 from pi_neuron.devices.inputs.trial_reading import take_reading
-from pi_neuron.devices.sampled_input import SampledInput
 from pi_neuron.doctor.finding import Finding, failure
 from pi_neuron.errors import PiNeuronError
 
 
 def sensors_of(config: Config) -> dict[str, Input]:
-    return {name: part for name, part in config.inputs.items() if not (part.settable or isinstance(part, DerivedInput))}
+    return {name: part for name, part in config.inputs.items() if not part.settable and part.derived_from is None}
 
 
 def read_sensor(name: str, part: Input, board: Board | None) -> Finding:
-    """Without a board, only what needs no pin of ours is read."""
+    """Take one reading. Without a board, a sensor that needs a GPIO pin is skipped."""
     subject = f"inputs.{name}"
-    if board is None and not isinstance(part, SampledInput):
+    if board is None and part.background_sampling is None:
         return Finding("note", subject, "not read, as its pins cannot be had")
     try:
         return Finding("ok", subject, _reads(part, take_reading(part, board)))
@@ -34,7 +32,7 @@ def daemon_reading(name: str, part: Input, state: Mapping[str, Any]) -> Finding:
         return Finding("note", subject, "the daemon started without it", "restart the daemon")
     if reading["value"] is not None:
         return Finding("ok", subject, f"{_reads(part, reading['value'])} in the daemon")
-    direct = read_sensor(name, part, None)  # which knows the cause
+    direct = read_sensor(name, part, None)  # a direct reading can name the cause
     return direct if direct.verdict == "FAIL" else Finding("FAIL", subject, "faulted in the daemon", "see its journal")
 
 

@@ -8,9 +8,7 @@ from typing import Any
 import orjson
 
 from pi_neuron.config.schema import Config
-from pi_neuron.devices.driver import ContinuousOutput, Driver, SwitchedOutput
-from pi_neuron.devices.inputs.derived import RateInput
-from pi_neuron.devices.inputs.requested import SettingInput
+from pi_neuron.devices.driver import Driver
 from pi_neuron.guards.guard import Reason
 from pi_neuron.mqtt.topics import AUTO, OFFLINE, ONLINE, UNAVAILABLE, Topics, plain
 
@@ -51,7 +49,7 @@ class Discovery:
         self.platforms = {key: entity["platform"] for key, entity in self._entities.items()}
 
     def messages(self, earlier_platforms: dict[str, str]) -> list[bytes]:
-        """An entity that is gone must first be named with nothing but its platform, and then left out."""
+        """What to publish. To remove an entity, Home Assistant needs it sent as a bare platform and then left out."""
         gone = {key: {"platform": platform} for key, platform in earlier_platforms.items() if key not in self.platforms}
         release = version("pi-neuron")
         device = {"identifiers": [self._topics.identifier], "name": self._topics.name, "model": "pi-neuron"}
@@ -62,7 +60,7 @@ class Discovery:
     def _inputs(self) -> Iterator[tuple[str, Entity]]:
         for name, part in self._config.inputs.items():
             topic = self._topics("inputs", name)
-            if isinstance(part, SettingInput) and name in self._commands:
+            if part.is_setting and name in self._commands:
                 yield self._entity("number", "input", name, topic, _number(part, part.valid, f"{topic}/set"))
             elif part.switched:
                 yield self._entity("binary_sensor", "input", name, topic, _SWITCH)
@@ -72,7 +70,7 @@ class Discovery:
     def _outputs(self) -> Iterator[tuple[str, Entity]]:
         for name, part in self._config.outputs.items():
             topic = self._topics("outputs", name)
-            if isinstance(part, SwitchedOutput):
+            if part.thresholds:
                 yield self._entity("binary_sensor", "output", name, topic, _SWITCH)
             else:
                 yield self._entity("sensor", "output", name, topic, _measurement(name, part))
@@ -82,7 +80,7 @@ class Discovery:
                 continue
             mode = {"name": f"{name} mode", "options": ["Auto", "On", "Off"], "command_topic": f"{topic}/set"}
             yield self._entity("select", "mode", name, f"{topic}/override", mode | {"value_template": _MODE})
-            if isinstance(part, ContinuousOutput):
+            if part.thresholds is None:
                 # The whole span, since an override may lie beyond the limits that then hold it back.
                 level = _number(part, part.span, f"{topic}/set") | {
                     "name": f"{name} override",
@@ -115,7 +113,7 @@ class Discovery:
 
 
 def device_class(name: str, part: Driver) -> str | None:
-    if isinstance(part, RateInput):  # a change of 1 °C must not be shown as 33.8 °F
+    if part.is_rate_of_change:  # a change of 1 °C must not be shown as 33.8 °F
         return None
     words = f"{name} {getattr(part, 'channel', '')}".lower()
     by_word = (kind for (unit, word), kind in CLASS_BY_WORD.items() if unit == part.unit and word in words)
@@ -130,7 +128,7 @@ def _measurement(name: str, part: Driver) -> Entity:
 
 def _number(part: Driver, span: tuple[float, float] | None, command_topic: str) -> Entity:
     low, high = span if span and isfinite(span[1] - span[0]) else UNBOUNDED
-    # Hundreds of steps, and none finer than Home Assistant allows.
+    # Divide the range into hundreds of steps. Home Assistant allows none finer than 0.001.
     step = 0.001 if (low, high) == UNBOUNDED else min(10.0 ** floor(log10(max(high - low, 0.1)) - 2), 1.0)
     unit = {"unit_of_measurement": part.unit} if part.unit else {}
     return {"command_topic": command_topic, "min": low, "max": high, "step": step, "mode": "box", **unit}

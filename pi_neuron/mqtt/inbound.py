@@ -1,4 +1,4 @@
-"""Which messages count, and what each asks for.
+"""Turns incoming MQTT messages into requests, and ignores those that are old or wrong.
 
 In MQTT 3.1.1, a broker clears the retain flag for those already subscribed, so an old message that a bridge hands over
 on reconnecting looks live. MQTT 5 can keep the flag as it was published, and every subscription here asks for that.
@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from pi_neuron.config.schema import Config
-from pi_neuron.devices.inputs.requested import RemoteInput
+from pi_neuron.devices.driver import Subscription
 from pi_neuron.errors import InvalidError, shown
 from pi_neuron.journal import log
 from pi_neuron.loop import clock
@@ -30,12 +30,12 @@ class Inbound:
         self._commands = {
             topics("inputs" if name in config.inputs else "outputs", name, "set"): name for name in commands
         }
-        self._followers: dict[str, dict[str, RemoteInput]] = defaultdict(dict)
+        self._followers: dict[str, dict[str, Subscription]] = defaultdict(dict)
         self._dependants: dict[str, list[str]] = defaultdict(list)  # by the availability topic of another daemon
         for name, part in config.inputs.items():
-            if isinstance(part, RemoteInput) and part.topic:
-                self._followers[part.topic][name] = part
-                if availability := availability_behind(part.topic):
+            if subscription := part.mqtt_subscription:
+                self._followers[subscription.topic][name] = subscription
+                if availability := availability_behind(subscription.topic):
                     self._dependants[availability].append(name)
         self._complained: dict[tuple[str, str], float] = {}
         self._heard: set[str] = set()
@@ -51,8 +51,8 @@ class Inbound:
             if payload:  # an empty one only clears a retained message
                 self._command(topic, word_in(payload), retained)
             return
-        for name, part in self._followers.get(topic, {}).items():
-            self._follow(name, part, payload, retained)
+        for name, subscription in self._followers.get(topic, {}).items():
+            self._follow(name, subscription, payload, retained)
         if payload == OFFLINE.encode():
             for name in self._dependants.get(topic, ()):
                 self._request(name, None)
@@ -63,7 +63,7 @@ class Inbound:
             self._complain("", "unlisted", f"ignored {shown(topic)}: only the names in `commands` can be set")
         elif retained:
             self._complain(name, "retained", f"ignored a retained message on {topic}: send commands without retain")
-        elif isinstance(self._config.inputs.get(name), RemoteInput):
+        elif name in self._config.inputs and not self._config.inputs[name].is_setting:
             self._reading(name, word)
         elif value is not None:
             self._request_if_valid(name, value)
@@ -73,17 +73,18 @@ class Inbound:
             right = "a number, ON, OFF or AUTO" if name in self._config.outputs else "a number"
             self._complain(name, "rubbish", f"ignored {shown(word)} on {topic}: send {right}")
 
-    def _follow(self, name: str, part: RemoteInput, payload: bytes, retained: bool) -> None:
-        if retained and not part.sender_retains:
+    def _follow(self, name: str, subscription: Subscription, payload: bytes, retained: bool) -> None:
+        if retained and not subscription.sender_retains:
             advice = "stop the sender retaining, or set sender_retains = true"
             self._complain(name, "retained", f"{name}: ignored a retained message, which may be old: {advice}")
             return
-        found = field_in(payload, part.field) if part.field else word_in(payload)
+        found = field_in(payload, subscription.field) if subscription.field else word_in(payload)
         if found is not ABSENT:
             self._heard.add(name)
             self._reading(name, found)
         elif name not in self._heard:
-            self._complain(name, "absent", f"{name}: no field {shown(part.field)} in {shown(word_in(payload))}")
+            missing = f"no field {shown(subscription.field)} in {shown(word_in(payload))}"
+            self._complain(name, "absent", f"{name}: {missing}")
 
     def _reading(self, name: str, found: object) -> None:
         value = as_number(found)
@@ -96,7 +97,7 @@ class Inbound:
             self._complain(name, "rubbish", f"{name}: {shown(found)} is no reading{hint}")
 
     def _request_if_valid(self, name: str, value: float) -> None:
-        """Checked on arrival, or a wrong value could take the place of a right one that is still waiting."""
+        """Check a value before it is queued, so that a wrong one cannot replace a right one that is waiting."""
         try:
             if part := self._config.inputs.get(name):
                 part.require_valid(name, part.calibrated(value))
@@ -108,7 +109,7 @@ class Inbound:
             self._request(name, value)
 
     def _complain(self, name: str, kind: str, text: str) -> None:
-        """A sender that is wrong stays wrong for weeks, and the journal is on the SD card."""
+        """Log a warning, and limit its repeats to spare the SD card."""
         if clock.now() >= self._complained.get((name, kind), -clock.NEVER) + COMPLAINT_INTERVAL:
             self._complained[name, kind] = clock.now()
             log.warning(f"mqtt: {text}")

@@ -6,9 +6,6 @@ from math import isnan
 import numpy as np
 
 from pi_neuron.config.mqtt import MqttSection
-from pi_neuron.devices.driver import SwitchedOutput
-from pi_neuron.devices.inputs.requested import SettingInput
-from pi_neuron.devices.outputs.value import ValueOutput
 from pi_neuron.guards.guard import Reason
 from pi_neuron.loop import clock
 from pi_neuron.loop.shared_state import RUNNING, STOPPED, Row
@@ -23,7 +20,7 @@ Fact = tuple[str, str, object]
 
 
 class Outbound:
-    """Lasts for one connection."""
+    """Tracks what has been published on one connection."""
 
     def __init__(self, service: Service, options: MqttSection, topics: Topics) -> None:
         self._service, self._options, self._topics = service, options, topics
@@ -40,12 +37,12 @@ class Outbound:
         } | {
             topics("outputs", name): ("values", index)
             for index, (name, part) in enumerate(config.outputs.items())
-            if isinstance(part, SwitchedOutput)
+            if part.thresholds
         }
         self._watched = {
             name: [list(config.inputs).index(cutoff.input) for cutoff in config.cutoffs if cutoff.output == name]
             for name, part in config.outputs.items()
-            if isinstance(part, ValueOutput)
+            if part.is_soft_sensor
         }
 
     def refresh(self) -> None:
@@ -98,7 +95,7 @@ class Outbound:
     def _inputs(self, row: Row) -> Iterator[Fact]:
         for (name, part), value in zip(self._config.inputs.items(), row.inputs, strict=True):
             payload = written(value)
-            exact = part.switched or isinstance(part, SettingInput)
+            exact = part.switched or part.is_setting
             yield self._topics("inputs", name), payload, payload if exact else payload == UNAVAILABLE
 
     def _outputs(self, row: Row) -> Iterator[Fact]:
@@ -112,7 +109,7 @@ class Outbound:
             yield f"{topic}/override", override, override
 
     def _is_placeholder(self, name: str, index: int, row: Row) -> bool:
-        """A pin really is at its safe value. A soft sensor's safe value would pass for an estimate."""
+        """Whether a soft sensor holds its safe value, which a reader would mistake for an estimate."""
         if name not in self._watched:
             return False
         reason = row.reasons[index]

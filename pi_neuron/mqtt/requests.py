@@ -8,15 +8,14 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from pi_neuron.devices.inputs.requested import SettingInput
 from pi_neuron.errors import PiNeuronError
 from pi_neuron.journal import log
 from pi_neuron.loop import clock
 from pi_neuron.service.service import Service
 
 PAUSE = 0.01  # between rounds: each request costs the loop a tick
-SHELF_LIFE = 2.0  # a request that has waited this long for the loop is no longer news
-# Each change of a setting is a write to the SD card: so many at once, then one in each interval.
+SHELF_LIFE = 2.0  # seconds; a request that has waited longer for the loop is dropped
+# Each change of a setting writes to the SD card, so allow a burst of changes and then one in each interval.
 WRITE_BURST, WRITE_INTERVAL = 60, 10.0
 
 
@@ -24,14 +23,14 @@ class Requests:
     def __init__(self, service: Service, on_done: Callable[[], None]) -> None:
         self._service, self._on_done = service, on_done
         inputs = service.config.inputs.items()
-        self._setting_index = {name: i for i, (name, part) in enumerate(inputs) if isinstance(part, SettingInput)}
+        self._setting_index = {name: i for i, (name, part) in enumerate(inputs) if part.is_setting}
         self._changed = threading.Condition()
         self._passing: dict[str, tuple[float | None, float]] = {}  # readings and overrides, with when each came
         self._settings: dict[str, float | None] = {}
         self._next_write = -clock.NEVER
 
     def add(self, name: str, value: float | None) -> None:
-        """None is no reading for an input, and the end of the override for an output."""
+        """Queue a request. None means no reading for an input, and ends the override of an output."""
         with self._changed:
             if name in self._setting_index:
                 self._settings[name] = value

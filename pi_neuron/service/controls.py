@@ -5,8 +5,6 @@ from collections.abc import Collection, Mapping
 from math import isfinite
 
 from pi_neuron.config.schema import Config
-from pi_neuron.devices.inputs.derived import DerivedInput
-from pi_neuron.devices.inputs.requested import SettingInput
 from pi_neuron.errors import ConflictError, InvalidError, NotFoundError, StorageError, shown, suggest
 from pi_neuron.journal import log
 from pi_neuron.loop import messages
@@ -25,9 +23,9 @@ class Controls:
         self._stops = 0  # counts requests
         self._latches = frozenset(store.recall("latches", []))
         self._settings = {
-            name: self._stored_setting(name, part)
+            name: self._stored_setting(name, part.initial_value)
             for name, part in config.inputs.items()
-            if isinstance(part, SettingInput)
+            if part.initial_value is not None
         }
         self.touched: set[str] = set()  # the inputs that a request has set
 
@@ -35,7 +33,7 @@ class Controls:
         return messages.Restore(model, self._command_for(self._settings), self._stopped, self._latches)
 
     def set_inputs(self, values: Mapping[str, float | None], by_request: bool = True) -> None:
-        """All in the same tick, or none."""
+        """Set all the inputs in the same tick, or none of them if any value is refused."""
         for name, value in values.items():
             self._check_input(name, value)
         if by_request:
@@ -53,7 +51,7 @@ class Controls:
         wait_for(answer)
 
     def override(self, name: str, value: float, seconds: float | None = None) -> float:
-        """Returns how long it lasts: by default, the longest allowed."""
+        """Override an output, and return for how many seconds. The default is the longest allowed."""
         _require_known("output", name, self._output_index)
         output = self._config.outputs[name]
         output.require_possible("value", value)
@@ -68,7 +66,7 @@ class Controls:
         self._link.call(messages.Override(self._output_index[name], None))
 
     def stop(self) -> None:
-        """The loop first: a slow or full disk must not keep a motor running."""
+        """Hold every output safe. The loop is told before the store, so a slow disk cannot keep a motor running."""
         with self._link.lock:
             self._stopped = True
             self._stops += 1
@@ -112,8 +110,8 @@ class Controls:
     def _check_input(self, name: str, value: float | None) -> None:
         _require_known("input", name, self._input_index)
         part = self._config.inputs[name]
-        if isinstance(part, DerivedInput):
-            raise ConflictError(name, f"it is worked out from {part.of}", "set that instead")
+        if part.derived_from is not None:
+            raise ConflictError(name, f"it is worked out from {part.derived_from}", "set that instead")
         if not (part.settable or self._simulated):
             raise ConflictError(
                 name, f"a {part.type} input is read from its wiring", "only remote and setting can be set"
@@ -128,12 +126,12 @@ class Controls:
         elif part.settable:
             part.require_valid(name, part.calibrated(value))
 
-    def _stored_setting(self, name: str, part: SettingInput) -> float:
-        value = float(self._store.recall(f"setting:{name}", part.initial))
-        if part.accepts(value):
+    def _stored_setting(self, name: str, initial: float) -> float:
+        value = float(self._store.recall(f"setting:{name}", initial))
+        if self._config.inputs[name].accepts(value):
             return value
-        log.warning(f"setting {name}: the stored {value:g} is no longer valid, so it starts at {part.initial:g}")
-        return part.initial
+        log.warning(f"setting {name}: the stored {value:g} is no longer valid, so it starts at {initial:g}")
+        return initial
 
 
 def _require_known(kind: str, name: str, known: Collection[str]) -> None:

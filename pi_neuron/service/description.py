@@ -5,8 +5,7 @@ from math import isfinite
 from typing import Any
 
 from pi_neuron.config.schema import Config
-from pi_neuron.devices.driver import ContinuousOutput, Driver, Input, Output, SwitchedOutput
-from pi_neuron.devices.inputs.derived import DerivedInput
+from pi_neuron.devices.driver import Driver, Input, Output
 from pi_neuron.service.tokens import Access
 
 Span = tuple[float, float]
@@ -65,7 +64,7 @@ def describe(config: Config, simulated: bool, access: Access) -> Description:
 
 
 def _input(part: Input, simulated: bool) -> InputDescription:
-    can_set = part.settable or (simulated and not isinstance(part, DerivedInput))
+    can_set = part.settable or (simulated and part.derived_from is None)
     span = (0.0, 1.0) if part.switched else part.valid_range
     raw = [x for x, _ in part.calibration or ()] if part.settable else []
     return InputDescription(
@@ -82,15 +81,13 @@ def _input(part: Input, simulated: bool) -> InputDescription:
 
 
 def _output(part: Output) -> OutputDescription:
-    switched = isinstance(part, SwitchedOutput)
-    on_above, off_below = (part.on_above, part.off_below) if isinstance(part, SwitchedOutput) else (None, None)
-    limits = part.limits if isinstance(part, ContinuousOutput) else None
+    off_below, on_above = part.thresholds or (None, None)
     return OutputDescription(
         part.type,
         part.unit,
         _finite(part.span),
-        limits,
-        switched,
+        part.stated_limits,
+        part.thresholds is not None,
         part.safe,
         on_above,
         off_below,

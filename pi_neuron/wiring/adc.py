@@ -1,4 +1,4 @@
-"""The MCP3xxx converters, and what hangs on their channels."""
+"""The MCP3xxx converters, and what is connected to their channels."""
 
 from pi_neuron.devices.driver import Driver
 from pi_neuron.wiring.circuit import Circuit, Tap
@@ -11,7 +11,7 @@ _ONE = "VREF IN+ IN- VSS CS DOUT CLK VDD"
 
 # Each chip's legs from 1 up, in the DIP package.
 LEGS = {
-    f"mcp{number}": legs.split()
+    f"MCP{number}": legs.split()
     for legs, numbers in (
         (_EIGHT, (3008, 3208, 3304)),
         (_FOUR, (3004, 3204, 3302)),
@@ -33,14 +33,15 @@ def converter(parts: dict[str, Driver], rails: Rails) -> list[Circuit]:
     first = next(iter(parts.values()))
     channels: dict[int, dict[str, Driver]] = {}
     for name, part in parts.items():
-        channels.setdefault(getattr(part, "channel", 0), {})[name] = part
+        channels.setdefault(part.wiring_drawing().channel, {})[name] = part
     select = next(role for role in first.bus_pins() if " CE" in role)
     chip = _chip(list(parts), first, select, rails)
     return [chip, *(_channel(readers, channel, select, rails) for channel, readers in channels.items())]
 
 
 def _chip(names: list[str], part: Driver, select: str, rails: Rails) -> Circuit:
-    legs, bus, title = LEGS[part.type], part.bus_pins(), part.type.upper()
+    title = part.wiring_drawing().chip
+    legs, bus = LEGS[title], part.bus_pins()
     circuit = Circuit(names, f"{title} on {select}", bus[select], rails)
     roles = _ON_THE_BUS | {"CS": select}
     labels: dict[int, str] = {}
@@ -60,7 +61,7 @@ def _chip(names: list[str], part: Driver, select: str, rails: Rails) -> Circuit:
         row += 1
     circuit.box(title, (330, 480), labels)
     circuit.notes.append("Seen from above with the notch at the top, legs count anticlockwise from the top left.")
-    if part.type.startswith("mcp33"):
+    if title.startswith("MCP33"):
         circuit.notes.append("Check that your chip is rated for 3.3 V. On 5 V it needs a level shifter.")
     return circuit
 
@@ -68,9 +69,10 @@ def _chip(names: list[str], part: Driver, select: str, rails: Rails) -> Circuit:
 def _channel(readers: dict[str, Driver], channel: int, select: str, rails: Rails) -> Circuit:
     first = next(iter(readers.values()))
     hint = next((part.part for part in readers.values() if part.part), None)
-    legs = LEGS[first.type]
+    chip = first.wiring_drawing().chip
+    legs = LEGS[chip]
     leg = "IN+" if "IN+" in legs else f"CH{channel}"
-    circuit = Circuit(list(readers), f"{leg} of the {first.type.upper()} on {select}", first.bus_pins()[select], rails)
+    circuit = Circuit(list(readers), f"{leg} of the {chip} on {select}", first.bus_pins()[select], rails)
     reach = 2 if hint in _DIVIDED else 1
     circuit.rail(-reach, "3.3 V", 330)
     circuit.tap(Tap(0, legs.index(leg) + 1, leg, "input", None), 330)

@@ -9,7 +9,8 @@ _LOGIC_LEVEL = "If it needs 5 V, its output must still stay at or below 3.3 V."
 
 
 def button(name: str, part: Driver, rails: Rails) -> Circuit:
-    pin, pull, inverted = part.pins()["pin"], getattr(part, "pull", "up"), getattr(part, "inverted", True)
+    drawing = part.wiring_drawing()
+    pin, pull, inverted = part.pins()["pin"], drawing.pull, drawing.active_low
     rests_high = pull == "up" or (pull == "none" and inverted)
     circuit = Circuit([name], "button", pin, rails)
     circuit.signal(0, pin, "input", 360)
@@ -34,7 +35,7 @@ def module(name: str, part: Driver, rails: Rails) -> Circuit:
 
 def pulses(name: str, part: Driver, rails: Rails) -> Circuit:
     circuit = _three_wires([name], "pulse counter", part.pins()["pin"], "input", rails)
-    if getattr(part, "pull", None) == "up":
+    if part.wiring_drawing().pull == "up":
         circuit.resistor("10 kΩ", (200, -2), (200, 0))
     circuit.box("Pulse sensor", _BOX, {-2: "VCC", 0: "pulse", 1: "GND"}, buy="flow meter, tachometer or the like")
     circuit.notes.append(f"{_LOGIC_LEVEL} Many flow meters pull it up to their supply: measure it first.")
@@ -45,7 +46,7 @@ def one_wire(parts: dict[str, Driver], pin: int, rails: Rails) -> Circuit:
     circuit = _three_wires(list(parts), "1-Wire", pin, "bus", rails)
     circuit.resistor("4.7 kΩ", (200, -2), (200, 0))
     circuit.box("DS18B20", _BOX, {-2: "VDD (red)", 0: "DQ (yellow)", 1: "GND (black)"})
-    count = len({getattr(part, "id", None) for part in parts.values()})
+    count = len({part.wiring_drawing().serial_number for part in parts.values()})
     circuit.shopping["DS18B20"] = count
     if count > 1:
         circuit.notes.append(f"The {count} sensors share these three wires and the one resistor.")

@@ -1,9 +1,9 @@
 """The circuit for each kind of output."""
 
-from pi_neuron.config.advice import LOW_UNTIL_START, TOO_STRONG
+from pi_neuron.config.advice import TOO_STRONG
+from pi_neuron.devices.board.pwm_routes import LOW_UNTIL_START
 from pi_neuron.devices.driver import Output
 from pi_neuron.devices.header import FIXED_PULL_UP, holding_resistor, level_at_power_on
-from pi_neuron.devices.outputs.pwm import Modulated
 from pi_neuron.wiring.circuit import Circuit
 from pi_neuron.wiring.pins import Rails
 
@@ -132,11 +132,10 @@ def servo(name: str, output: Output, rails: Rails) -> Circuit:
     return circuit
 
 
-def motors(pair: dict[str, Output], rails: Rails) -> Circuit:
+def motors(pair: dict[str, Output], chip: str, rails: Rails) -> Circuit:
     """One or two motors on one driver board; all of them have an enable pin, or none."""
     first = next(iter(pair.values())).pins()
     with_enable = "enable" in first
-    chip = "TB6612FNG" if with_enable else "DRV8833"
     circuit = Circuit(list(pair), "DC motors" if len(pair) > 1 else "DC motor", first["forward"], rails)
     left = dict(enumerate(("VCC", "STBY") if with_enable else ("nSLEEP",)))
     for row in left:
@@ -184,7 +183,7 @@ def _logic_input(names: list[str], kind: str, output: Output, rails: Rails, to: 
 def _hold_safe(circuit: Circuit, output: Output, pin: int, row: int = 0) -> None:
     """The resistor that keeps a pin at its safe level while nothing drives it."""
     level = output.safe_levels().get(pin, 0)
-    if isinstance(output, Modulated) and output.kernel_pin and output.energised_by_low:
+    if (pwm := output.kernel_pwm_use) and pwm.energised_by_low:
         circuit.notes.append(f"Warning: on kernel PWM, {LOW_UNTIL_START}.")
     if pin in FIXED_PULL_UP:
         if not level:
@@ -194,11 +193,11 @@ def _hold_safe(circuit: Circuit, output: Output, pin: int, row: int = 0) -> None
     circuit.rail(other, "3.3 V" if level else "GND", 150)
     circuit.resistor(value, (150, row), (150, other))
     note = f"{value} to {'3.3 V' if level else 'ground'} holds the pin safe from power-on."
-    if output.safe and output.type != "servo":
+    if output.safe and output.zero_is_off:  # so the safe value means on, and is not a position
         note = f"{value} pulls towards on, but may be too weak to switch it until the pin is driven."
     if note not in circuit.notes:
         circuit.notes.append(note)
 
 
 def _active_low(output: Output) -> bool:
-    return bool(getattr(output, "active_low", False))
+    return output.wiring_drawing().active_low

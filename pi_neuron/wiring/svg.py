@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, tostring
 from pi_neuron.config.schema import Config
 from pi_neuron.wiring.canvas import CARD, COLOURS, FAINT, INK, PAPER, RULE, fitted, printable, shape, width_of, write
 from pi_neuron.wiring.circuit import Circuit
-from pi_neuron.wiring.diagram import Plan, plan_for
+from pi_neuron.wiring.diagram import WiringDiagram, diagram_for
 from pi_neuron.wiring.pins import header
 from pi_neuron.wiring.schematic import draw_circuit
 from pi_neuron.wiring.text import BOOT_FILE, ORIENTATION, listed
@@ -19,24 +19,24 @@ _PITCH = 22
 
 def draw(config: Config) -> str:
     """A whole SVG document that needs no script, style sheet or other file."""
-    plan = plan_for(config)
+    diagram = diagram_for(config)
     svg = Element("svg", xmlns="http://www.w3.org/2000/svg", role="img", fill=INK)
     svg.attrib |= {
         "font-family": "Helvetica, Arial, sans-serif",
         "stroke-linecap": "round",
         "stroke-linejoin": "round",
     }
-    shape(svg, "title").text = printable(f"Wiring for {plan.name}")
+    shape(svg, "title").text = printable(f"Wiring for {diagram.name}")
     paper = shape(svg, "rect", width=WIDTH, rx=12, fill=PAPER)
-    write(svg, _LEFT, 28, fitted(f"Wiring for {plan.name}", 19, _ROOM * 0.9), 19, font_weight="bold")
-    y = _header(svg, plan, _paragraph(svg, ORIENTATION, 44) + 12)
-    for circuit in plan.circuits:
+    write(svg, _LEFT, 28, fitted(f"Wiring for {diagram.name}", 19, _ROOM * 0.9), 19, font_weight="bold")
+    y = _header(svg, diagram, _paragraph(svg, ORIENTATION, 44) + 12)
+    for circuit in diagram.circuits:
         y = _card(svg, circuit, y) + _MARGIN
-    if plan.unwired:
-        y = _paragraph(svg, f"No pins: {listed(plan.unwired, 300)}", y) + _MARGIN
-    if plan.boot_lines:
+    if diagram.unwired:
+        y = _paragraph(svg, f"No pins: {listed(diagram.unwired, 300)}", y) + _MARGIN
+    if diagram.boot_lines:
         y = _paragraph(svg, f"Add to {BOOT_FILE}, then reboot:", y)
-        for line in plan.boot_lines:
+        for line in diagram.boot_lines:
             y = _paragraph(svg, line, y, fill=INK, font_family="monospace")
         y += _MARGIN
     paper.set("height", f"{y:g}")
@@ -55,8 +55,8 @@ def _paragraph(parent: Element, words: str, top: float, fill: str = FAINT, **att
     return top + 18 * len(lines)
 
 
-def _header(svg: Element, plan: Plan, top: float) -> float:
-    uses, middle = plan.uses(), WIDTH // 2
+def _header(svg: Element, diagram: WiringDiagram, top: float) -> float:
+    uses, middle = diagram.uses(), WIDTH // 2
     height = 20 * _PITCH + 8
     shape(svg, "rect", x=middle - 28, y=top, width=56, height=height, rx=6, fill="#dfe3e8")
     for pin in header():
@@ -76,11 +76,11 @@ def _header(svg: Element, plan: Plan, top: float) -> float:
         weight = "bold" if use else "normal"
         write(group, x, y, str(pin.number), 12, fill=CARD if use else FAINT, text_anchor="middle", font_weight=weight)
         write(group, middle + 35 * side, y, pin.name, fill=colour, text_anchor=anchor, font_weight=weight)
-    return _legend(svg, plan, top + height + 18)
+    return _legend(svg, diagram, top + height + 18)
 
 
-def _legend(svg: Element, plan: Plan, y: float) -> float:
-    roles = {net.role for circuit in plan.circuits for net in circuit.nets()}
+def _legend(svg: Element, diagram: WiringDiagram, y: float) -> float:
+    roles = {net.role for circuit in diagram.circuits for net in circuit.nets()}
     x = float(_LEFT)
     for role, colour in COLOURS.items():
         if role in roles:

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from pi_neuron.config.schema import Config
-from pi_neuron.wiring.diagram import Plan, plan_for
+from pi_neuron.wiring.diagram import WiringDiagram, diagram_for
 from pi_neuron.wiring.pins import header
 
 ORIENTATION = "Pin 1 is at the SD card's end, in the inner row. Power off first."
@@ -12,8 +12,8 @@ BOOT_FILE = "/boot/firmware/config.txt"
 
 
 def describe(config: Config) -> str:
-    plan = plan_for(config)
-    sections = [_header(plan), *_connections(plan), _parts(plan), _boot(plan)]
+    diagram = diagram_for(config)
+    sections = [_header(diagram), *_connections(diagram), _parts(diagram), _boot(diagram)]
     return "\n\n".join("\n".join(lines) for section in sections if (lines := list(section))) + "\n"
 
 
@@ -32,9 +32,9 @@ def shortened(words: str, room: int) -> str:
     return f"{words[: max(room - tail - 1, 0)]}…{words[-tail:]}"
 
 
-def _header(plan: Plan) -> Iterator[str]:
-    users = {pin: listed(use.names, 26) for pin, use in plan.uses().items()}
-    yield f"Wiring for {plan.name}"
+def _header(diagram: WiringDiagram) -> Iterator[str]:
+    users = {pin: listed(use.names, 26) for pin, use in diagram.uses().items()}
+    yield f"Wiring for {diagram.name}"
     yield from textwrap.wrap(ORIENTATION, 78)
     yield ""
     width = max(map(len, users.values()), default=0)
@@ -44,23 +44,23 @@ def _header(plan: Plan) -> Iterator[str]:
         yield f"  {left} {marks} {even.number:<2} {even.name:6}  {users.get(even, '')}".rstrip()
 
 
-def _connections(plan: Plan) -> Iterator[list[str]]:
-    for circuit in plan.circuits:
+def _connections(diagram: WiringDiagram) -> Iterator[list[str]]:
+    for circuit in diagram.circuits:
         yield [
             f"{', '.join(circuit.names)}: {circuit.kind}",
             *(f"  {' <-> '.join(net.terminals)}" for net in circuit.nets()),
             *textwrap.wrap(" ".join(circuit.notes), 78, initial_indent="  ", subsequent_indent="  "),
         ]
-    if plan.unwired:
-        yield textwrap.wrap(f"No pins: {', '.join(plan.unwired)}", 78, break_on_hyphens=False)
+    if diagram.unwired:
+        yield textwrap.wrap(f"No pins: {', '.join(diagram.unwired)}", 78, break_on_hyphens=False)
 
 
-def _parts(plan: Plan) -> Iterator[str]:
-    if shopping := plan.shopping():
+def _parts(diagram: WiringDiagram) -> Iterator[str]:
+    if shopping := diagram.shopping():
         yield "Parts"
         yield from (f"  {count:2} x {item}" for item, count in shopping.items())
 
 
-def _boot(plan: Plan) -> Iterator[str]:
-    yield f"Add to {BOOT_FILE}, then reboot:" if plan.boot_lines else f"Nothing to add to {BOOT_FILE}."
-    yield from (f"  {line}" for line in plan.boot_lines)
+def _boot(diagram: WiringDiagram) -> Iterator[str]:
+    yield f"Add to {BOOT_FILE}, then reboot:" if diagram.boot_lines else f"Nothing to add to {BOOT_FILE}."
+    yield from (f"  {line}" for line in diagram.boot_lines)

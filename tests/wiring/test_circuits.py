@@ -7,7 +7,7 @@ import pytest
 from pi_neuron.config.advice import advice_on
 from pi_neuron.devices.driver import Input
 from pi_neuron.devices.registry import INPUTS
-from pi_neuron.wiring.diagram import plan_for
+from pi_neuron.wiring.diagram import diagram_for
 from pi_neuron.wiring.svg import draw
 from tests.wiring import configs
 from tests.wiring.configs import config, part
@@ -15,7 +15,7 @@ from tests.wiring.configs import config, part
 
 def joined(bench, name):
     """The connections of the last circuit that serves `name`."""
-    circuit = [circuit for circuit in plan_for(bench).circuits if name in circuit.names][-1]
+    circuit = [circuit for circuit in diagram_for(bench).circuits if name in circuit.names][-1]
     return [" -- ".join(net.terminals) for net in circuit.nets()]
 
 
@@ -25,7 +25,7 @@ def on_one_net(nets, *terminals):
 
 @pytest.mark.parametrize("make", configs.ALL)
 def test_no_leg_is_loose_and_no_two_pins_are_shorted(make):
-    for circuit in plan_for(make()).circuits:
+    for circuit in diagram_for(make()).circuits:
         for net in circuit.nets():
             assert len(net.terminals) > 1, (circuit.names, net.terminals)
             sources = {each for each in net.terminals if each.startswith("Pi pin") or each.endswith("supply +")}
@@ -75,29 +75,31 @@ def test_inputs(name, connections):
 
 
 def test_the_mcp3008_has_its_real_legs():
-    nets = [" ".join(net.terminals) for net in plan_for(config({"x": part("mcp3008", channel=0)})).circuits[0].nets()]
+    nets = [
+        " ".join(net.terminals) for net in diagram_for(config({"x": part("mcp3008", channel=0)})).circuits[0].nets()
+    ]
     legs = {16: "3.3 V", 15: "3.3 V", 14: "GND", 13: "pin 23 ", 12: "pin 21 ", 11: "pin 19 ", 10: "pin 24 ", 9: "GND"}
     for leg, source in legs.items():
         assert on_one_net(nets, f"(leg {leg})", source), leg
 
 
 def test_shared_hardware_is_bought_once():
-    shopping = plan_for(configs.inputs()).shopping()
+    shopping = diagram_for(configs.inputs()).shopping()
     assert [shopping[item] for item in ("MCP3008", "BME280 board", "DS18B20", "4.7 kΩ resistor")] == [1, 1, 2, 1]
 
 
 def test_no_pull_down_is_promised_against_a_fixed_pull_up():
-    (circuit,) = plan_for(config(outputs={"mat": part("relay", pin=2, active_low=False)})).circuits
+    (circuit,) = diagram_for(config(outputs={"mat": part("relay", pin=2, active_low=False)})).circuits
     assert "10 kΩ resistor" not in circuit.shopping
     assert "choose another pin" in circuit.notes[0]
 
 
 def test_boot_lines_are_merged():
-    lines = plan_for(configs.outputs()).boot_lines
+    lines = diagram_for(configs.outputs()).boot_lines
     assert [line for line in lines if "pwm" in line] == ["dtoverlay=pwm-2chan,pin=12,func=4,pin2=13,func2=4"]
     assert {"gpio=17=op,dh", "gpio=4=op,dl"} <= set(lines)
     assert "gpio=25=op,dl" not in lines
-    lines = plan_for(configs.inputs()).boot_lines
+    lines = diagram_for(configs.inputs()).boot_lines
     assert sum("bme280" in line for line in lines) == sum("w1-gpio" in line for line in lines) == 1
 
 
@@ -122,6 +124,6 @@ def test_another_packages_driver_is_a_box(monkeypatch):
 )
 def test_check_and_the_picture_give_the_same_remedy(pin, active_low, words):
     bench = config(outputs={"mat": part("relay", pin=pin, active_low=active_low)})
-    (advice,), (circuit,) = advice_on(bench), plan_for(bench).circuits
+    (advice,), (circuit,) = advice_on(bench), diagram_for(bench).circuits
     assert words in advice and words in circuit.notes[0]
     assert advice.count("kΩ") == 1

@@ -17,6 +17,10 @@ _CHANNELS_OF_DEVICE = {
     "fe20c000.pwm": CHANNELS_BEFORE_PI_5,
     "1f00098000.pwm": _CHANNELS_ON_PI_5,
 }
+LOW_UNTIL_START = (
+    "the PWM block drives its pins low from boot until the daemon starts, which energises an active-low load "
+    "despite any resistor: invert the signal, or take the pin out of the pwm overlay"
+)
 
 
 class Route(NamedTuple):

@@ -3,7 +3,8 @@
 from pydantic import Field
 
 from pi_neuron.devices.board.kernel import Kernel, SimulatedKernel
-from pi_neuron.devices.sampled_input import Reader, SampledInput
+from pi_neuron.devices.driver import Reader
+from pi_neuron.devices.sampled_input import SampledInput
 
 PATH = "sys/class/thermal/thermal_zone0/temp"
 

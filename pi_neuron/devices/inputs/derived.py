@@ -1,6 +1,6 @@
 """Inputs worked out from the past of another input or an output: memory for a feedforward network."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import model_validator
 
@@ -35,6 +35,8 @@ class PreviousInput(DerivedInput):
 
 class RateInput(DerivedInput):
     delay: PositiveDuration = 1.0
+
+    is_rate_of_change: ClassVar[bool] = True
 
     def combine(self, present: float, past: float) -> float:
         return (present - past) / self.delay

@@ -6,6 +6,7 @@ from pydantic import model_validator
 
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.board.claims import sensor_pin
+from pi_neuron.devices.drawing import Drawing
 from pi_neuron.devices.driver import Input, Report, Source, Stimulus
 from pi_neuron.devices.header import FIXED_PULL_UP, Pin
 from pi_neuron.errors import InvalidError
@@ -45,6 +46,9 @@ class DigitalInput(PulledInput):
     def inverted(self) -> bool:
         return self.pull == "up" if self.active_low is None else self.active_low
 
+    def wiring_drawing(self) -> Drawing:
+        return Drawing("logic_input" if self.part == "module" else "button", pull=self.pull, active_low=self.inverted)
+
     def open(self, board: Board, report: Report) -> Source:
         return _Edges(self.claim(board), self.inverted, report)
 
@@ -72,5 +76,5 @@ class _Edges(Source):
         self._report(self._value_at_level[bool(level)])
 
     def poll(self) -> None:
-        # Mends a lost edge, which would otherwise leave the input wrong until the next one.
+        # Read the level again, since a lost edge would leave the input wrong until the next one.
         self._report(self._value_at_level[bool(self._pin.state)])

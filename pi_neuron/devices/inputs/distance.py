@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -9,7 +10,8 @@ from pydantic import Field, model_validator
 
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.board.claims import sensor_pin
-from pi_neuron.devices.driver import Report, Source, Stimulus
+from pi_neuron.devices.drawing import Drawing
+from pi_neuron.devices.driver import Driver, Report, Source, Stimulus
 from pi_neuron.devices.header import FIXED_PULL_UP, Pin
 from pi_neuron.devices.sampled_input import PeriodicInput
 from pi_neuron.errors import InvalidError, UnavailableError
@@ -41,6 +43,17 @@ class DistanceInput(PeriodicInput):
 
     def pins(self) -> dict[str, int]:
         return {"trigger": self.trigger, "echo": self.echo}
+
+    def check_conflicts(self, parts: Collection[Driver]) -> None:
+        # Distance sensors take turns to ping, so each one that is added lengthens the wait between readings.
+        count = sum(isinstance(part, DistanceInput) for part in parts)
+        longest = round(max(self.every, QUIET_AFTER) + (count - 1) * QUIET_AFTER, 6)
+        if self.max_age is not None and self.max_age <= longest:
+            found = f"{self.max_age:g}s runs out between two readings: distance sensors take turns of {QUIET_AFTER:g}s"
+            raise InvalidError("max_age", found, f"with {count}, make it more than {longest:g}s")
+
+    def wiring_drawing(self) -> Drawing:
+        return Drawing("distance")
 
     def open(self, board: Board, report: Report) -> Source:
         return _Sonar(self, board, report)

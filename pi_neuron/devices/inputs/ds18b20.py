@@ -6,8 +6,10 @@ from typing import Annotated, ClassVar
 from pydantic import AfterValidator, Field
 
 from pi_neuron.devices.board.kernel import Kernel, SimulatedKernel
+from pi_neuron.devices.drawing import Drawing
+from pi_neuron.devices.driver import Reader
 from pi_neuron.devices.header import Pin
-from pi_neuron.devices.sampled_input import Reader, SampledInput
+from pi_neuron.devices.sampled_input import SampledInput
 from pi_neuron.errors import UnavailableError
 from pi_neuron.validation import PositiveDuration
 
@@ -48,6 +50,9 @@ class Ds18b20Input(SampledInput):
 
     def boot_lines(self) -> list[str]:
         return [f"dtoverlay=w1-gpio,gpiopin={self.pin}"]
+
+    def wiring_drawing(self) -> Drawing:
+        return Drawing("one_wire", chip="DS18B20", serial_number=self.id)
 
     def reader(self, kernel: Kernel) -> Reader:
         return _Probe(self, kernel).read

@@ -9,7 +9,9 @@ from typing import Literal, NamedTuple, Self
 from pydantic import model_validator
 
 from pi_neuron.devices.board.kernel import Kernel, SimulatedKernel
-from pi_neuron.devices.sampled_input import Reader, SampledInput
+from pi_neuron.devices.drawing import Drawing
+from pi_neuron.devices.driver import Reader
+from pi_neuron.devices.sampled_input import SampledInput
 from pi_neuron.errors import InvalidError, UnavailableError
 from pi_neuron.validation import PositiveDuration
 
@@ -80,6 +82,9 @@ class Mcp3xxxInput(SampledInput):
 
     def boot_lines(self) -> list[str]:
         return ["dtparam=spi=on", "gpio=9=pu"]
+
+    def wiring_drawing(self) -> Drawing:
+        return Drawing("converter", chip=self.type.upper(), channel=self.channel)
 
     def reader(self, kernel: Kernel) -> Reader:
         return partial(self._read, kernel)

@@ -8,9 +8,11 @@ from typing import ClassVar, NamedTuple, Self
 from pydantic import Field, field_validator, model_validator
 
 from pi_neuron.devices.board.kernel import Kernel, SimulatedKernel
+from pi_neuron.devices.drawing import Drawing
+from pi_neuron.devices.driver import Reader
 from pi_neuron.devices.header import Pin
 from pi_neuron.devices.inputs.known_sensors import KNOWN_SENSORS, KnownSensor, Span
-from pi_neuron.devices.sampled_input import Reader, SampledInput
+from pi_neuron.devices.sampled_input import SampledInput
 from pi_neuron.errors import InvalidError, UnavailableError, shown, suggest
 
 _I2C_CLIENT = re.compile(r"(.*/\d+-([0-9a-f]{4}))/")
@@ -107,6 +109,12 @@ class NamedSensor(SampledInput):
         address = "" if self.address in (None, known.address) else f",addr={self.address:#04x}"
         return ["dtparam=i2c_arm=on", f"dtoverlay={known.overlay}{address}"]
 
+    def wiring_drawing(self) -> Drawing:
+        if self.pin is not None:
+            return Drawing("dht", chip=self.device.upper())
+        address = self.address or (self.known.address if self.known else None)
+        return Drawing("i2c", chip=self.device.upper(), address=address)
+
     def reader(self, kernel: Kernel) -> Reader:
         return partial(self._read, kernel)
 
@@ -120,7 +128,7 @@ class NamedSensor(SampledInput):
         return round(self.measure(kernel, folder, files) * self.quantity.per_kernel_unit, 9)
 
     def _find(self, kernel: Kernel) -> str:
-        """At every reading: the number that was this device's may have passed to another."""
+        """Find the device's folder. This runs at every reading, since the kernel may have renumbered its devices."""
         present = self._present(kernel)
         other_name = self.known and self.known.kernel_name
         named = [each for each in present if self.device in each.names or other_name in each.names]

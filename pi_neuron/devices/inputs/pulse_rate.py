@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from pi_neuron.devices.board.board import Board
+from pi_neuron.devices.drawing import Drawing
 from pi_neuron.devices.driver import Report, Source, Stimulus
 from pi_neuron.devices.inputs.digital import PulledInput
 from pi_neuron.errors import InvalidError
@@ -40,6 +41,9 @@ class PulseRateInput(PulledInput):
     @property
     def typical_value(self) -> float:
         return 0.0
+
+    def wiring_drawing(self) -> Drawing:
+        return Drawing("pulse_counter", pull=self.pull)
 
     def open(self, board: Board, report: Report) -> Source:
         return _Counter(self, self.claim(board), report)

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from pi_neuron.devices.driver import CONDITIONING, Input
+from pi_neuron.devices.driver import CONDITIONING, Input, Subscription
 from pi_neuron.validation import PositiveDuration
 
 
@@ -26,6 +26,10 @@ class RemoteInput(Input):
     sender_retains: bool = False
 
     settable: ClassVar[bool] = True
+
+    @property
+    def mqtt_subscription(self) -> Subscription | None:
+        return Subscription(self.topic, self.field, self.sender_retains) if self.topic else None
 
     @model_validator(mode="after")
     def _options_have_a_topic(self) -> Self:

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.board.claims import sensor_pin
+from pi_neuron.devices.drawing import Drawing
 from pi_neuron.devices.driver import Input, Report, Source, Stimulus
 from pi_neuron.devices.header import Pin
 from pi_neuron.errors import InvalidError
@@ -32,6 +33,9 @@ class RotaryInput(Input):
 
     def pins(self) -> dict[str, int]:
         return {"a": self.a, "b": self.b}
+
+    def wiring_drawing(self) -> Drawing:
+        return Drawing("rotary")
 
     def open(self, board: Board, report: Report) -> Source:
         return _Decoder(sensor_pin(board, self.a), sensor_pin(board, self.b), report)

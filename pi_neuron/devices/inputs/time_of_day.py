@@ -7,7 +7,8 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from pi_neuron.devices.board.kernel import Kernel, SimulatedKernel
-from pi_neuron.devices.sampled_input import Reader, SampledInput
+from pi_neuron.devices.driver import Reader
+from pi_neuron.devices.sampled_input import SampledInput
 from pi_neuron.errors import UnavailableError
 from pi_neuron.validation import PositiveDuration
 

@@ -8,21 +8,21 @@ from contextlib import suppress
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.board.kernel import Kernel
 from pi_neuron.devices.driver import Input, Source
-from pi_neuron.devices.sampled_input import SampledInput, attempt
+from pi_neuron.devices.sampled_input import attempt
 from pi_neuron.errors import PiNeuronError, UnavailableError
 
 ATTEMPTS = 3  # a healthy DHT22 garbles some of its replies
 
 
 def take_reading(part: Input, board: Board | None = None, patience: float = 5.0) -> float:
-    """The calibrated value, or a PiNeuronError with the cause and its remedy.
+    """Return the calibrated value, or raise a PiNeuronError with the cause and its remedy.
 
     A `SampledInput` needs no board and claims no pin, so it can be tried while a daemon runs.
     """
     results: queue.SimpleQueue[float | PiNeuronError] = queue.SimpleQueue()
     sources: list[Source] = []
-    if isinstance(part, SampledInput) and not (board and board.simulated):
-        read = part.reader(Kernel())
+    if (sampling := part.background_sampling) and not (board and board.simulated):
+        read = sampling.reader(Kernel())
 
         def try_reading() -> None:
             for _ in range(ATTEMPTS):

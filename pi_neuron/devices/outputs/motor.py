@@ -7,6 +7,7 @@ from pydantic import model_validator
 
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.board.claims import Line, claim_gpio
+from pi_neuron.devices.drawing import Drawing
 from pi_neuron.devices.driver import Writer
 from pi_neuron.devices.header import Pin
 from pi_neuron.devices.outputs.pwm import Modulated
@@ -22,7 +23,7 @@ class MotorOutput(Modulated):
 
     @property
     def modulated_pin(self) -> int | None:
-        # Never a side: kernel PWM may finish its cycle, and would still be high as the other side rose.
+        # Kernel PWM never drives a direction pin: it may finish its cycle, and still be high as the other one rises.
         return self.enable
 
     def pins(self) -> dict[str, int]:
@@ -31,6 +32,9 @@ class MotorOutput(Modulated):
 
     def safe_levels(self) -> dict[int, int]:
         return dict.fromkeys(self.pins().values(), 0)
+
+    def wiring_drawing(self) -> Drawing:
+        return Drawing("motor", chip="DRV8833" if self.enable is None else "TB6612FNG")
 
     def open(self, board: Board) -> Writer:
         def pulsed(pin: int) -> Line:
@@ -53,7 +57,7 @@ class MotorOutput(Modulated):
 
 
 def _claim_each(*claims: tuple[Callable[[int], Line], int]) -> list[Line]:
-    """One pin that cannot be had must not leave the others driving the motor."""
+    """Claim every pin before raising any failure, so that no other pin is left driving the motor."""
     lines, failures = [], []
     for claim, pin in claims:
         try:

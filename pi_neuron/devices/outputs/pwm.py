@@ -6,8 +6,8 @@ from pydantic import Field, model_validator
 
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.board.claims import Line, claim_pwm
-from pi_neuron.devices.board.pwm_routes import PWM_FUNCTION, overlay_line
-from pi_neuron.devices.driver import ContinuousOutput, Writer
+from pi_neuron.devices.board.pwm_routes import LOW_UNTIL_START, PWM_FUNCTION, overlay_line
+from pi_neuron.devices.driver import ContinuousOutput, KernelPwmUse, Writer
 from pi_neuron.devices.outputs.digital import OnOnePin, PinWriter
 from pi_neuron.errors import InvalidError
 
@@ -21,7 +21,7 @@ class Modulated(ContinuousOutput):
     """An output with a pin that kernel PWM or software may pulse."""
 
     frequency: float = Field(100.0, ge=0.1, le=1_000_000)
-    hardware: bool | None = None  # by default the kernel's, where it reaches the pin
+    hardware: bool | None = None  # None uses kernel PWM if an overlay routes it to the pin, and software PWM if not
 
     @property
     def modulated_pin(self) -> int | None:
@@ -35,8 +35,19 @@ class Modulated(ContinuousOutput):
 
     @property
     def energised_by_low(self) -> bool:
-        """The PWM block holds its pins low from boot until they are set."""
+        """Whether a low pin turns the load on. The PWM block holds its pins low from boot until they are set."""
         return False
+
+    @property
+    def kernel_pwm_use(self) -> KernelPwmUse | None:
+        pin = self.kernel_pin
+        return None if pin is None else KernelPwmUse(pin, bool(self.hardware), self.energised_by_low)
+
+    def config_advice(self) -> list[str]:
+        advice = [f"on software PWM, {self.software_pwm_drawback}."] if self.software_pwm_drawback else []
+        if self.kernel_pin and self.energised_by_low:
+            advice.append(f"if an overlay gives GPIO{self.kernel_pin} to kernel PWM, {LOW_UNTIL_START}.")
+        return advice
 
     def boot_lines(self) -> list[str]:
         return [overlay_line([self.kernel_pin])] if self.hardware and self.kernel_pin else []

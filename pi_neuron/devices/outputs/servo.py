@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.board.claims import Line
+from pi_neuron.devices.drawing import Drawing
 from pi_neuron.devices.driver import Writer
 from pi_neuron.devices.outputs.digital import OnOnePin
 from pi_neuron.devices.outputs.pwm import USE_HARDWARE, Modulated
@@ -31,6 +32,12 @@ class ServoOutput(OnOnePin, Modulated):
     def zero_is_off(self) -> bool:
         return not self.safe
 
+    @property
+    def software_pwm_drawback(self) -> str:
+        if self.hardware is not None:
+            return ""
+        return f"a servo jitters, and goes limp where it stands when the daemon ends. To prevent both, {USE_HARDWARE}"
+
     def safe_levels(self) -> dict[int, int]:
         return {self.pin: int(self.active_low)}  # between pulses, and without them
 
@@ -38,6 +45,9 @@ class ServoOutput(OnOnePin, Modulated):
         """The share of time that the pin is high."""
         share = (self.min_pulse + (position + 1) / 2 * (self.max_pulse - self.min_pulse)) * self.frequency
         return 1.0 - share if self.active_low else share
+
+    def wiring_drawing(self) -> Drawing:
+        return Drawing("servo", active_low=self.active_low)
 
     def open(self, board: Board) -> Writer:
         return _Positioner(self.modulate(board, self.pin, int(self.active_low), self.duty(self.safe)), self.duty)

@@ -14,6 +14,7 @@ class _Nowhere:
 
 class ValueOutput(ContinuousOutput):
     span: ClassVar[tuple[float, float]] = (-inf, inf)
+    is_soft_sensor: ClassVar[bool] = True
 
     def open(self, board: Board) -> Writer:
         return _Nowhere()

@@ -60,6 +60,14 @@ class Driver(Strict):
 
     is_rate_of_change: ClassVar[bool] = False  # its value is how fast a quantity changes, not the quantity
 
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: object) -> None:
+        # A property would hide an option of the same name, and the config's value would be ignored.
+        for option in cls.model_fields:
+            if isinstance(getattr(cls, option, None), property):
+                found = f"the option {option} of the driver {cls.__name__} has the name of a property"
+                raise InvalidError("type", found, "rename the option in the driver and in the config")
+
     def pins(self) -> dict[str, int]:
         """The pins that this part alone may use, by the option that names each."""
         return {}

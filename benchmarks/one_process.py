@@ -13,7 +13,6 @@ import time
 from collections.abc import AsyncIterator, Callable
 
 from pi_neuron.daemon.loop_process import ask_for_real_time
-from pi_neuron.loop.clock import next_deadline
 
 PERIOD = 0.001
 
@@ -32,7 +31,8 @@ class Loop:
             late = max(time.monotonic() - due, 0)
             self.work()
             self.lateness.append(late)
-            due, skipped = next_deadline(due, late, PERIOD)
+            skipped = int(late / PERIOD)
+            due += (skipped + 1) * PERIOD
             self.missed += skipped
 
 

@@ -32,9 +32,14 @@ def config_for(shape: str) -> str:
 
 def step_time(shape: str) -> float:
     config = rig.config_from(config_for(shape))
-    controller, patterns = Engine(config, clock.now()), cycle([[x] * len(config.inputs) for x in (0.0, 1.0)])
-    controller.load(bind(random_network(shape), config))
-    return race({"": lambda: controller.step(clock.now(), next(patterns))}, 0.5)[""]
+    engine, patterns = Engine(config, clock.now()), cycle([[x] * len(config.inputs) for x in (0.0, 1.0)])
+    engine.load(bind(random_network(shape), config))
+
+    def step() -> None:
+        engine.readings.values[:] = next(patterns)
+        engine.step(clock.now())
+
+    return race({"": step}, 0.5)[""]
 
 
 def load_time(shape: str) -> float:

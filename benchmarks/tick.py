@@ -24,7 +24,7 @@ def our_tick(factory: SimulatedFactory) -> Tick:
     config = rig.config_from(rig.config_text())
     wiring = OpenPins(config, Board(factory, simulated=True))
     machine = Ticker(config, wiring, SharedState(config), clock.now(), lambda _: None)
-    wiring.open_inputs(machine.readings, lambda: None)
+    wiring.open_inputs(machine.engine.readings, lambda: None)
     model = messages.Load(1, bind(NETWORK, config))
     machine.obey(messages.Restore(model, messages.SetInputs({}), False, frozenset()), clock.now())
     return lambda: machine.tick(clock.now(), 0.0)

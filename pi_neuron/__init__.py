@@ -18,6 +18,7 @@ __all__ = [
     "Activation",
     "Check",
     "ConflictError",
+    "Controller",
     "InvalidError",
     "Layer",
     "Network",
@@ -38,6 +39,7 @@ __all__ = [
 _HOMES = {
     "Activation": "network.transfer",
     "Check": "network.parts",
+    "Controller": "control.controller",
     "Layer": "network.parts",
     "Network": "network.model",
     "Port": "network.parts",
@@ -47,6 +49,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from pi_neuron.control.controller import Controller
     from pi_neuron.formats.model.model_json import load, save
     from pi_neuron.network.model import Network
     from pi_neuron.network.parts import Check, Layer, Port

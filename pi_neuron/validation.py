@@ -81,6 +81,15 @@ def parse_duration(text: object) -> float:
     return seconds
 
 
+def write_duration(seconds: float) -> str:
+    """Seconds as a config would have them: 5400 gives "1h30m"."""
+    text, left = "", round(seconds, 3)
+    for unit in ("d", "h", "m"):
+        count, left = divmod(left, SECONDS_IN[unit])
+        text += f"{count:.0f}{unit}" if count else ""
+    return text + (f"{round(left, 3):g}s" if left or not text else "")
+
+
 def _parse_positive_duration(text: object) -> float:
     if seconds := parse_duration(text):
         return seconds

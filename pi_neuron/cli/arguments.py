@@ -81,6 +81,7 @@ def _add_local_commands(add: AddCommand) -> None:
     replay.add_argument("tables", type=Path, nargs="+", metavar="CSV", help="several files go oldest first")
     replay.add_argument("--model", type=Path, help="a candidate in place of the config's model")
     replay.add_argument("-o", "--output", type=Path, metavar="FILE", help="write every replayed row as CSV")
+    replay.add_argument("--raw", action="store_true", help="the table holds readings from before calibration")
     replay.add_argument("--json", action="store_true", help="print the report as JSON")
 
     bench = add("bench", "bench:bench", "find the rate that this machine holds with a model; touches no pin")

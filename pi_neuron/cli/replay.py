@@ -2,7 +2,7 @@
 
 import json
 from argparse import Namespace
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +13,13 @@ from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import BoundModel
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.table.reader import read_table
+from pi_neuron.network.numbers import counted
 from pi_neuron.service.models.admission import admit_file
 from pi_neuron.simulation import replay as run
 from pi_neuron.simulation.comparison import Behaviour, Comparison, compare
 from pi_neuron.simulation.from_table import recording_from
 from pi_neuron.simulation.recording import joined
+from pi_neuron.validation import write_duration
 
 SPANS_SHOWN = 5
 
@@ -30,31 +32,54 @@ def replay(arguments: Namespace) -> None:
     sources = {path.resolve() for path in (arguments.config, model, own_model or model, *arguments.tables)}
     if arguments.output and arguments.output.resolve() in sources:
         raise InvalidError(f"-o {arguments.output}", "that is the recording, config or model", "choose another name")
-    plan = _plan(model, config)
-    recorded = joined([recording_from(read_table(path), config, str(path)) for path in arguments.tables])
+    candidate = _bound(model, config)
+    parts = [recording_from(read_table(path), config, str(path), arguments.raw) for path in arguments.tables]
+    if len({part.filtered for part in parts}) > 1:
+        raise InvalidError("CSV", "some files are the daemon's history and some are not", "replay each kind by itself")
+    recorded = joined(parts)
     if ((np.diff(recorded.times) < 0) & ~recorded.fresh_starts[1:]).any():
         raise InvalidError("CSV", "one file begins before the one ahead of it ends", "list them oldest first")
 
-    replayed, baseline = run.replay(recorded, config, plan), "recorded"
+    replayed, baseline = run.replay(recorded, config, candidate), None
     if arguments.model and own_model and np.isnan(recorded.values).all():
-        recorded = replace(recorded, values=run.replay(recorded, config, _plan(own_model, config)).values)
-        baseline = "config's model"
+        baseline = run.replay(recorded, config, _bound(own_model, config))
     if arguments.output:
         with files.replacing(arguments.output) as draft, draft.open("wb") as file:
-            file.writelines(replayed.to_csv(config))
-    comparison = compare(recorded, replayed, config)
-    print(json.dumps(asdict(comparison), indent=2) if arguments.json else _report(comparison, baseline))
+            file.writelines(replayed.rows.to_csv(config))
+    comparison = compare(recorded, replayed, config, baseline)
+    notes = [] if recorded.filtered else _calibration_notes(config, arguments.raw)
+    if arguments.json:
+        print(json.dumps(asdict(comparison) | {"notes": notes}, indent=2))
+    else:
+        print(_report(comparison, "config's model" if baseline else "recorded", notes))
 
 
-def _plan(path: Path, config: Config) -> BoundModel:
+def _bound(path: Path, config: Config) -> BoundModel:
     return admit_file(path, config, check_speed=False).plan  # this may not be the machine that will run it
 
 
-def _report(comparison: Comparison, baseline: str) -> str:
-    def behaviour(label: str, of: Behaviour) -> str:
-        return f"  {label:{len(baseline)}}  on for {of.on_time:,.1f}s, {of.switches:,} switches, mean {of.mean:.4g}"
+def _calibration_notes(config: Config, raw: bool) -> list[str]:
+    names = ", ".join(name for name, part in config.inputs.items() if part.calibration and not part.derived_from)
+    if not names:
+        return []
+    if raw:
+        return [f"calibration was applied to {names}"]
+    return [f"calibration was not applied to {names}: the table is taken to be in true units. If it is not, add --raw"]
 
-    lines = [f"{comparison.rows:,} rows over {comparison.seconds:,.1f}s"]
+
+def _report(comparison: Comparison, baseline: str, notes: list[str]) -> str:
+    def behaviour(label: str, of: Behaviour) -> str:
+        switches = "switches not recorded" if of.switches is None else f"{of.switches:,} switches"
+        return f"  {label:{len(baseline)}}  on for {of.on_time:,.1f}s, {switches}, mean {of.mean:.4g}"
+
+    def listed(spans: list[tuple[float, float]]) -> str:
+        shown = (f"{start - comparison.start:,.2f}-{end - comparison.start:,.2f}" for start, end in spans[:SPANS_SHOWN])
+        return f"at {', '.join(shown)}{', ...' if len(spans) > SPANS_SHOWN else ''} seconds from the start"
+
+    lines = [f"{comparison.rows:,} rows over {comparison.seconds:,.1f}s", *notes]
+    if holes := comparison.holes:
+        length = write_duration(sum(end - start for start, end in holes))
+        lines.append(f"{counted(len(holes), 'hole')} with no rows for {length}, taken as a fault: {listed(holes)}")
     for name, output in comparison.outputs.items():
         if output.recorded is None:
             lines.append(f"{name}:")
@@ -63,11 +88,7 @@ def _report(comparison: Comparison, baseline: str) -> str:
         else:
             extent = f"{output.differing_rows:,} rows ({output.differing_seconds:,.1f}s)"
             lines.append(f"{name}: differs on {extent}, by up to {output.largest_difference:.4g}")
-            spans = [
-                f"{start - comparison.start:,.2f}-{end - comparison.start:,.2f}" for start, end in output.differences
-            ]
-            more = ", ..." if len(spans) > SPANS_SHOWN else ""
-            lines.append(f"  at {', '.join(spans[:SPANS_SHOWN])}{more} seconds from the start")
+            lines.append(f"  {listed(output.differences)}")
         if output.recorded:
             lines.append(behaviour(baseline, output.recorded))
         lines.append(behaviour("replayed", output.replayed))

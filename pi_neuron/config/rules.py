@@ -5,9 +5,10 @@ from collections.abc import Collection
 
 from pi_neuron.config.schema import Config
 from pi_neuron.errors import InvalidError, shown, suggest
+from pi_neuron.formats.table import history_columns
 
 # Columns of the history that are neither an input nor an output.
-RESERVED_NAMES = ("time", "stopped")
+RESERVED_NAMES = (history_columns.TIME, history_columns.STOPPED)
 FORCED_ON = "a non-zero safe, value or fault_value"
 
 

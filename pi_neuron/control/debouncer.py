@@ -1,32 +1,33 @@
 """From a contact's edges to the level that control sees."""
 
-from pi_neuron.guards.guard import NAN
-from pi_neuron.loop.clock import NEVER
+from math import isnan, nan
+
+from pi_neuron.timing import NEVER
 
 
 class Debouncer:
-    """A level counts once it has lasted; one that lasted is seen even if it has since ended."""
+    """A level counts once it has lasted for the settle time. One that lasted is seen even if it has since ended."""
 
     def __init__(self, settle_time: float) -> None:
         self._settle_time = settle_time
-        self._level = self._given = NAN
-        self._since = -NEVER
+        self._level = self._given = nan
+        self._settled_at = -NEVER
         self._unseen_pulse = False
         self.deadline = NEVER  # when to `read` again
 
     def take(self, level: float, at: float) -> None:
-        if self._level != self._level:
+        if isnan(self._level):
             self._level = self._given = level
         elif level != self._level:
-            if self._level != self._given and at - self._since >= self._settle_time:
+            if self._level != self._given and at >= self._settled_at:
                 self._unseen_pulse = True
-            self._level, self._since = level, at
+            self._level, self._settled_at = level, at + self._settle_time
 
     def read(self, now: float) -> float:
         if self._unseen_pulse:
             self._unseen_pulse = False
             self._given = 1.0 - self._given
-        elif now - self._since >= self._settle_time:
+        elif now >= self._settled_at:
             self._given = self._level
-        self.deadline = NEVER if self._level == self._given else self._since + self._settle_time
+        self.deadline = NEVER if self._level == self._given else self._settled_at
         return self._given

@@ -1,50 +1,138 @@
-"""The running state of `previous` and `rate` inputs."""
+"""Inputs that are worked out from the past of another input or of an output."""
 
-from collections import deque
+from collections.abc import Callable
+from functools import partial
+from math import isnan, nan
+from typing import NamedTuple
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.conditioner import Conditioner
-from pi_neuron.devices.inputs.derived import DerivedInput
-from pi_neuron.guards.guard import NAN
+from pi_neuron.control.delay_line import DelayLine
+from pi_neuron.control.filters import Filters
+from pi_neuron.control.readings import Readings
+from pi_neuron.devices.driver import Input
+from pi_neuron.guards.chain import GuardChain
+from pi_neuron.timing import INSTANT, NEVER, TickGrid
 
-# However fast the loop and long the delay, this many samples are kept. So the delay is right to 1 part in as many.
-SAMPLES = 1024
+# A sensor that stays silent for this many of its usual intervals is taken to be steady.
+SILENT_AFTER = 3
+
+
+class Signal(NamedTuple):
+    """An input or output that another input can be derived from."""
+
+    read: Callable[[], float]
+    is_output: bool = False
+    follows_output: bool = False  # it is an output, or is itself derived from one
+    read_at: Callable[[], float] | None = None  # for a sensor: the time of its latest reading
 
 
 class Derived:
-    def __init__(self, part: DerivedInput, index: int, source: int, of_output: bool) -> None:
-        self.index, self.source, self.of_output, self.delay = index, source, of_output, part.delay
-        self._combine = part.combine
-        self._conditioner = Conditioner(part)
-        self._changes: deque[tuple[float, float]] = deque()
-        self._last_step = NAN
+    """One `previous` or `rate` input.
+
+    What follows an output moves only on the regular ticks. Otherwise each extra step would go once more round the
+    loop from that output through the network and back.
+    """
+
+    def __init__(self, part: Input, source: Signal, ticks: TickGrid) -> None:
+        self.source, self.delay = source, part.derived_delay or ticks.period
+        self._combine, self._ticks = part.combine, ticks
+        self._filters = Filters(part)
+        # A median counts values, so it gets exactly one for each tick.
+        self._counts_ticks = part.median > 1
+        self._on_ticks_only = source.follows_output or self._counts_ticks
+        # A tick sees an output as the period before left it, which is one period old already.
+        is_late = source.is_output and not part.is_rate_of_change
+        self._line = DelayLine(max(self.delay - ticks.period, 0.0) if is_late else self.delay)
+        self._slope = Slope(part, source.read_at) if part.is_rate_of_change and source.read_at else None
+        self._tick = self._present = self.value = nan
+
+    def update(self, now: float) -> float:
+        """Return the value at this time. It is NaN while the source is faulted."""
+        present = self.source.read()
+        if isnan(present):
+            self._forget()
+            return nan
+        if self._on_ticks_only:
+            now = self._ticks.latest(now)
+            if now == self._tick:
+                return self.value
+            self._tick = now
+        self._present = present
+        value = self._combine(present, self._line.held(now, present))
+        if self._slope and (slope := self._slope.update(now, present)) is not None:
+            value = slope
+        self.value = self._filters.take(value, now)
+        return self.value
+
+    def deadline(self, now: float) -> float:
+        """The first tick on which the value may change without a new reading. Call it after the guards."""
+        if isnan(self._present):
+            return NEVER
+        low_pass = self._filters.low_pass
+        if (
+            self._counts_ticks
+            or self.source.read() != self._present
+            or (low_pass and self._time(now) < low_pass.settled_at)
+        ):
+            return self._ticks.after(now)
+        due = min(self._line.next_change, self._slope.ends if self._slope else NEVER)
+        return due if due == NEVER else self._ticks.after(max(now, due - 2 * INSTANT))
+
+    def assume(self, value: float, now: float) -> None:
+        """Go on from a recorded value, whose past is unknown."""
+        self.value = value
+        if self._filters.low_pass and not isnan(value):
+            self._filters.low_pass.jump_to(value, self._time(now))
+
+    def _time(self, now: float) -> float:
+        return self._tick if self._on_ticks_only else now
+
+    def _forget(self) -> None:
+        self._tick = self._present = self.value = nan
+        self._line.clear()
+        self._filters.forget()
+        if self._slope:
+            self._slope.forget()
+
+
+class Slope:
+    """A sensor's rate of change, from the straight lines between its readings.
+
+    The held value rises in steps, so its own rate would jump between 0 and too much.
+    """
+
+    def __init__(self, part: Input, read_at: Callable[[], float]) -> None:
+        self._combine, self._read_at = part.combine, read_at
+        self._line = DelayLine(part.derived_delay)
+        self._last_read = self._value = nan
+        self.ends = NEVER  # when the next reading is overdue
+
+    def update(self, now: float, present: float) -> float | None:
+        """None unless readings are arriving."""
+        at = self._read_at()
+        if at != self._last_read:
+            self._line.add(at, present)
+            self._value = self._combine(present, self._line.interpolated(at))
+            self.ends = NEVER if isnan(self._last_read) else at + SILENT_AFTER * (at - self._last_read)
+            self._last_read = at
+        if now + INSTANT >= self.ends:
+            self.ends = NEVER
+        return None if self.ends == NEVER else self._value
 
     def forget(self) -> None:
-        self._changes.clear()
-        self._conditioner.forget()
-
-    def update(self, now: float, readings: list[float], outputs: list[float]) -> None:
-        """Until `delay` has passed since the start or a fault, the first value stands for the past."""
-        present = (outputs if self.of_output else readings)[self.source]
-        changes, delay = self._changes, self.delay
-        if present != present:
-            self.forget()
-            readings[self.index] = NAN
-            return
-        if not changes:
-            changes.append((now, present))
-        elif present != changes[-1][1] and now - changes[-1][0] >= delay / SAMPLES:
-            changes.append((self._last_step if self.of_output else now, present))  # an output dates from then
-        while len(changes) > 1 and now - changes[1][0] >= delay and changes[1][0] != now:
-            changes.popleft()
-        self._last_step = now
-        readings[self.index] = self._conditioner.take(self._combine(present, changes[0][1]), now)
+        self._line.clear()
+        self._last_read, self.ends = nan, NEVER
 
 
-def derived_inputs(config: Config) -> list[Derived]:
-    inputs, outputs = list(config.inputs), list(config.outputs)
-    return [
-        Derived(part, index, (outputs if part.of in outputs else inputs).index(part.of), part.of in outputs)
-        for index, part in enumerate(config.inputs.values())
-        if isinstance(part, DerivedInput)
-    ]
+def signals_of(config: Config, readings: Readings, guards: GuardChain) -> dict[str, Signal]:
+    """Every input and output, by name."""
+    signals = {output.name: Signal(partial(getattr, output, "value"), True, True) for output in guards.outputs}
+    # Derived inputs go last, since each needs its source.
+    for index, (name, part) in sorted(enumerate(config.inputs.items()), key=lambda item: bool(item[1][1].derived_from)):
+        read = partial(readings.values.__getitem__, index)
+        if part.derived_from:
+            signals[name] = signals[part.derived_from]._replace(read=read, is_output=False)
+        else:
+            is_sensor = part.max_age is not None and not part.switched
+            signals[name] = Signal(read, read_at=partial(readings.read_at.__getitem__, index) if is_sensor else None)
+    return signals

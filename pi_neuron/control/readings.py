@@ -1,80 +1,101 @@
-"""From drivers' reports to the values that control sees: conditioned, debounced and no older than allowed."""
+"""From drivers' reports to the values that control sees: filtered, debounced and no older than allowed."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from math import isnan, nan
 
-from pi_neuron.control.conditioner import Conditioner
 from pi_neuron.control.debouncer import Debouncer
+from pi_neuron.control.filters import Filters
 from pi_neuron.devices.driver import Input
 from pi_neuron.errors import PiNeuronError
-from pi_neuron.guards.guard import NAN
-from pi_neuron.loop.clock import NEVER
+from pi_neuron.timing import NEVER, TickGrid
 
 BACKLOG = 4096
 
 Reported = tuple[int, float | PiNeuronError, float]  # (input, value or why there is none, time)
+# Told an input's place and the cause of its fault, or None at its recovery.
+OnFault = Callable[[int, str | None], None]
 
 
 class Readings:
-    """`values` holds each input's present value, or NaN while it is faulted."""
+    """`values` holds each input's present value in the config's order, or NaN while it is faulted."""
 
-    def __init__(self, inputs: Sequence[Input], now: float, on_fault: Callable[[int, str | None], None]) -> None:
-        self._conditioners = [Conditioner(part) for part in inputs]
-        self._max_ages = [part.max_age or NEVER for part in inputs]
+    def __init__(self, inputs: Sequence[Input], ticks: TickGrid, on_fault: OnFault) -> None:
+        self.ticks = ticks  # on which smoothing asks for a step while it moves
+        self._on_fault = on_fault
+        self._filters = [Filters(part) for part in inputs]
+        self._smoothed = [
+            (index, filters.low_pass)
+            for index, filters in enumerate(self._filters)
+            if filters.low_pass and inputs[index].derived_from is None
+        ]
         self._debouncers = {i: Debouncer(part.settle_time) for i, part in enumerate(inputs) if part.switched}
         self._settling: set[int] = set()
-        self._on_fault = on_fault  # told the cause of each fault, and None at the recovery
+        self._max_ages = [part.max_age or NEVER for part in inputs]
+        self._expiries = [ticks.origin + max_age for max_age in self._max_ages]
+        self._next_expiry = min(self._expiries, default=NEVER)
         self._discarded: dict[int, float | PiNeuronError] = {}
         self._announced: set[int] = set()
-        self._expiries = [now + max_age for max_age in self._max_ages]
-        self._next_expiry = min(self._expiries, default=NEVER)
-        self.values = [NAN] * len(inputs)
-        self.read_at = [NAN] * len(inputs)
-        self.reports: deque[Reported] = deque(maxlen=BACKLOG)
-        self.deadline = self._next_expiry  # `update` has work by then, even without a report
+        self.values = [nan] * len(inputs)
+        self.read_at = [nan] * len(inputs)
+        self.reports: deque[Reported] = deque(maxlen=BACKLOG)  # any thread may append
+        self.has_news = False  # whether `take` or `fault` was called since the last `update`
 
-    def update(self, now: float) -> None:
+    def update(self, now: float) -> float:
+        """Bring `values` up to this time. Returns when they will next change without a new reading."""
         reports = self.reports
         for _ in range(len(reports)):
             self.take(*reports.popleft())
         if now >= self._next_expiry:
             self._expire(now)
-        self.deadline = self._next_expiry
-        for index in tuple(self._settling):
-            debouncer = self._debouncers[index]
-            self.values[index] = debouncer.read(now)
-            if debouncer.deadline == NEVER:
-                self._settling.remove(index)
-            elif debouncer.deadline < self.deadline:
-                self.deadline = debouncer.deadline
-
-    def fault(self, index: int, cause: str) -> None:
-        self.values[index] = NAN
-        self._expiries[index] = NEVER
-        self._conditioners[index].forget()
-        if index not in self._announced:
-            self._announced.add(index)
-            self._on_fault(index, cause)
+        deadline = self._next_expiry
+        if self._settling:
+            for index in tuple(self._settling):
+                debouncer = self._debouncers[index]
+                self.values[index] = debouncer.read(now)
+                if debouncer.deadline == NEVER:
+                    self._settling.remove(index)
+                elif debouncer.deadline < deadline:
+                    deadline = debouncer.deadline
+        for index, low_pass in self._smoothed:
+            self.values[index] = low_pass.at(now)
+            if now < low_pass.settled_at:
+                deadline = min(deadline, self.ticks.after(now))
+        self.has_news = False
+        return deadline
 
     def take(self, index: int, raw: float | PiNeuronError, at: float) -> None:
-        value = NAN if isinstance(raw, PiNeuronError) else self._conditioners[index].take(raw, at)
-        if value != value:
+        """Take one reading. One that is not valid is discarded, and the last valid one stands until `max_age`."""
+        value = nan if isinstance(raw, PiNeuronError) else self._filters[index].take(raw, at)
+        if isnan(value):
             self._discarded[index] = raw
             return
-        self._discarded.pop(index, None)
+        self.has_news = True
         self.read_at[index] = at
         self._expiries[index] = expiry = at + self._max_ages[index]
         if expiry < self._next_expiry:
             self._next_expiry = expiry
-            self.deadline = min(self.deadline, expiry)
         if index in self._debouncers:
             self._debouncers[index].take(value, at)
             self._settling.add(index)
         else:
             self.values[index] = value
+        if self._discarded:
+            self._discarded.pop(index, None)
         if index in self._announced:
             self._announced.remove(index)
             self._on_fault(index, None)
+
+    def fault(self, index: int, cause: str) -> None:
+        """Fault an input until its next valid reading."""
+        self.has_news = True
+        self.values[index] = nan
+        self._expiries[index] = NEVER
+        self._filters[index].forget()
+        self._settling.discard(index)
+        if index not in self._announced:
+            self._announced.add(index)
+            self._on_fault(index, cause)
 
     def _expire(self, now: float) -> None:
         for index, expiry in enumerate(self._expiries):

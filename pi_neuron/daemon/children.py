@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from pi_neuron.errors import PiNeuronError
 from pi_neuron.journal import log
-from pi_neuron.loop.clock import NEVER
+from pi_neuron.timing import NEVER
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
 EXPLAINED_EXIT = 78  # the child has said what the user must mend

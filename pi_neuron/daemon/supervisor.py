@@ -9,9 +9,9 @@ from pi_neuron.daemon.children import Child, describe_exit
 from pi_neuron.daemon.launch import Launch
 from pi_neuron.daemon.safe import make_safe
 from pi_neuron.journal import log
-from pi_neuron.loop.clock import NEVER
 from pi_neuron.loop.pins import safe_plan
 from pi_neuron.loop.sensor_feed import SensorFeed
+from pi_neuron.timing import NEVER
 
 # Until its first tick a loop has only claimed safe levels, so it may take its time.
 LOOP_START_PATIENCE = 30.0

@@ -4,7 +4,7 @@ import os
 import socket
 from contextlib import suppress
 
-from pi_neuron.loop.clock import NEVER
+from pi_neuron.timing import NEVER
 
 
 def notify(message: str) -> None:

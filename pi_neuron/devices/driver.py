@@ -186,10 +186,10 @@ class Input(Driver):
     @property
     def is_setting(self) -> bool:
         """Whether it is a set-point, which never expires and is kept across restarts."""
-        return self.initial_value is not None
+        return self.setting_initial is not None
 
     @property
-    def initial_value(self) -> float | None:
+    def setting_initial(self) -> float | None:
         """A setting's value until someone changes it. None for every input that is not a setting."""
         return None
 
@@ -220,6 +220,18 @@ class Input(Driver):
     def require_valid(self, option: str, value: float) -> None:
         if (valid := self.valid_range) and not self.accepts(value):
             raise InvalidError(option, f"found {value:g}", f"the valid range is {valid[0]:g} to {valid[1]:g}")
+
+    def require_reading(self, name: str, value: float | None) -> None:
+        """Refuse a value that this input could never have. None stands for no reading."""
+        if self.derived_from:
+            raise InvalidError(name, f"it is worked out from {self.derived_from}", "give that instead")
+        if value is None:
+            if self.is_setting:
+                raise InvalidError(name, "found no value", "a setting needs a number")
+        elif self.switched and value not in (0, 1):
+            raise InvalidError(name, f"found {value:g}", f"a {self.type} input is 0 or 1")
+        elif self.is_setting:
+            self.require_valid(name, value)
 
     def derive(self, **defaults: object) -> None:
         """For a validator: fill in the defaults that depend on other options."""
@@ -274,12 +286,12 @@ class Output(Driver):
         return None
 
     @property
-    def thresholds(self) -> tuple[float, float] | None:
+    def switch_thresholds(self) -> tuple[float, float] | None:
         """`off_below` and `on_above` for an on/off output. None for a continuous one."""
         return None
 
     @property
-    def allowed_range(self) -> tuple[float, float]:
+    def range_within_limits(self) -> tuple[float, float]:
         """The output's `limits`, or its whole span if it has none."""
         return self.stated_limits or self.span
 
@@ -289,7 +301,7 @@ class Output(Driver):
         return None
 
     @property
-    def slew_rate(self) -> float | None:
+    def stated_slew(self) -> float | None:
         """The most that the value may change in a second, if that is limited."""
         return None
 
@@ -314,6 +326,13 @@ class Output(Driver):
         if not low <= value <= high:
             raise InvalidError(option, f"found {value:g}", f"a {self.type} output goes from {low:g} to {high:g}")
 
+    def override_length(self, name: str, value: float, seconds: float | None) -> float:
+        """Check an override, and return how long it lasts. The default is the longest allowed."""
+        self.require_possible("value", value)
+        if seconds is not None and not 0 < seconds <= self.max_override:
+            raise InvalidError("for", f"found {seconds:g}s", f"max_override of {name} is {self.max_override:g}s")
+        return seconds or self.max_override
+
     @model_validator(mode="after")
     def _times_agree(self) -> Self:
         self.require_possible("safe", self.safe)
@@ -331,7 +350,7 @@ class SwitchedOutput(Output):
     off_below: float = 0.5
 
     @property
-    def thresholds(self) -> tuple[float, float]:
+    def switch_thresholds(self) -> tuple[float, float]:
         return self.off_below, self.on_above
 
     def require_possible(self, option: str, value: float) -> None:
@@ -358,7 +377,7 @@ class ContinuousOutput(Output):
         return self.limits
 
     @property
-    def slew_rate(self) -> float | None:
+    def stated_slew(self) -> float | None:
         return self.slew
 
     @property
@@ -369,7 +388,7 @@ class ContinuousOutput(Output):
     def _limits_agree(self) -> Self:
         for end in self.limits or ():
             self.require_possible("limits", end)
-        reach = max(map(abs, self.allowed_range))
+        reach = max(map(abs, self.range_within_limits))
         if self.deadband and self.deadband > reach:
             raise InvalidError("deadband", f"{self.deadband:g} covers the whole range", f"keep it below {reach:g}")
         return self

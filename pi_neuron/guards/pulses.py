@@ -1,39 +1,52 @@
-"""The guard of a time-proportioned relay."""
+"""Time-proportioning: the pulses of a `slow_pwm` relay."""
 
-from pi_neuron.guards.guard import Decision, Guard, Reason
-from pi_neuron.loop.clock import NEVER
+from pi_neuron.guards.guard import Setup
+from pi_neuron.guards.min_on import MinOn
+from pi_neuron.guards.output import GuardedOutput
+from pi_neuron.timing import NEVER
+
+# With no minimum times, a tiny duty would otherwise ask for a pulse of no length.
+SHORTEST_PHASE = 1e-5
 
 
-class PulsedGuard(Guard):
-    """`value` is the demand, which max_on and interlocks watch. min_on and min_off also hold for each pulse."""
+class Pulses(MinOn):
+    """Switches the relay on for the value's share of each period.
 
-    def resume(self, now: float, value: float, since: float = 0.0, reason: Reason = Reason.unbound) -> None:
-        super().resume(now, value, since, reason)
-        self.level = float(value == 1.0)
-        self._level_since = self.switched_at
-        self._has_pulsed = bool(self.level)
+    `min_on` and `min_off` hold for each pulse and gap. `max_on` and interlocks watch the value.
+    """
 
-    def decide(self, now: float, proposed: float) -> Decision:
-        before = self.level
-        self.held_from = self._level_since if before else -NEVER
-        decision = super().decide(now, proposed)
-        self.level = before
-        if self.value == 0.0 or (self.forced is not None and self.value == self.safe):
-            self.level = self.value
-        elif now - self._level_since >= self._phase_length():
-            self.level = 1.0 - before
-        if self.level != before:
-            self._level_since, self._has_pulsed = now, True
-        return decision
+    saved = ("level_since", "has_pulsed")
 
-    def next_deadline(self) -> float:
-        phase_ends = self._level_since + self._phase_length() if self.value else NEVER
-        return min(super().next_deadline(), phase_ends)
+    @staticmethod
+    def is_needed(output: GuardedOutput, setup: Setup) -> bool:
+        return output.pulsed
 
-    def _phase_length(self) -> float:
-        """How long the present level lasts. A pulse or a gap that would be too short stretches the whole period."""
-        duty = self.value
-        if duty == 1.0 or not self._has_pulsed:  # the first pulse need not sit out a gap
-            return NEVER if self.level else self.min_off
-        period = max(self.output.pulse_period or 0.0, self.min_on / duty, self.min_off / (1.0 - duty))
-        return max(duty * period, self.min_on) if self.level else max((1.0 - duty) * period, self.min_off)
+    def __init__(self, output: GuardedOutput, setup: Setup) -> None:
+        super().__init__(output, setup)
+        self._period, self._min_off = output.part.pulse_period or 0.0, output.part.min_off
+        self.level_since = output.switched_at
+        self.has_pulsed = bool(output.level)
+
+    @property
+    def on_since(self) -> float:
+        return self.level_since
+
+    def follow(self, now: float) -> float:
+        output = self.output
+        level = output.level
+        if not output.value or output.forced == output.value == output.safe:
+            level = output.value
+        elif now >= self._phase_end():
+            level = 1.0 - level
+        if level != output.level:
+            output.level, self.level_since, self.has_pulsed = level, now, True
+        return self._phase_end() if output.value else NEVER
+
+    def _phase_end(self) -> float:
+        """When the present pulse or gap ends. One that would be too short stretches the whole period."""
+        duty, on = self.output.value, self.output.level
+        if duty == 1.0 or not self.has_pulsed:  # the first pulse need not wait for a whole gap
+            return NEVER if on else self.level_since + self._min_off
+        period = max(self._period, self._min_on / duty, self._min_off / (1.0 - duty))
+        length = max(duty * period, self._min_on) if on else max((1.0 - duty) * period, self._min_off)
+        return self.level_since + max(length, SHORTEST_PHASE)

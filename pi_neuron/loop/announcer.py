@@ -1,22 +1,23 @@
 """The journal's lines about what the loop sees."""
 
 import logging
+from math import isnan
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.engine import Engine
-from pi_neuron.guards.guard import Reason
+from pi_neuron.guards.output import GuardedOutput
+from pi_neuron.guards.reason import Reason
 from pi_neuron.journal import log
 
 _WORTH_A_LINE = (Reason.cutoff, Reason.max_on)
 
 
 class Announcer:
-    def __init__(self, config: Config, controller: Engine) -> None:
+    def __init__(self, config: Config) -> None:
         self._inputs, self._outputs = list(config.inputs), list(config.outputs)
-        self._controller = controller
-        self.reasons = controller.reasons.copy()
-        self.overrides = controller.overrides.copy()
-        self.overflowed = False
+        self._reasons = dict.fromkeys(config.outputs, Reason.unbound)
+        self._overridden: set[int] = set()
+        self._overflowed = False
 
     def input_fault(self, index: int, cause: str | None) -> None:
         name = self._inputs[index]
@@ -25,35 +26,33 @@ class Announcer:
         else:
             _say(logging.WARNING, name, f"input {name} fault: {cause}")
 
-    def override(self, index: int, value: float | None, seconds: float) -> None:
-        name, before = self._outputs[index], self.overrides[index]
-        if value is not None:
-            _say(logging.INFO, f"{name} override", f"override of {name} to {value:g} for {seconds:g}s")
-        elif before == before:
-            _say(logging.INFO, f"{name} override", f"override of {name} ended")
-        self.overrides[index] = self._controller.overrides[index]
+    def override(self, index: int, value: float, seconds: float) -> None:
+        name = self._outputs[index]
+        self._overridden.add(index)
+        _say(logging.INFO, f"{name} override", f"override of {name} to {value:g} for {seconds:g}s")
 
-    def changes(self) -> None:
-        """Tell what differs from the last call."""
-        controller = self._controller
-        for index, name in enumerate(self._outputs):
-            before, reason = self.reasons[index], controller.reasons[index]
-            still_held = before is Reason.cutoff and reason in (Reason.fault, Reason.stopped)
-            if still_held or (reason is not before and reason in _WORTH_A_LINE):
-                _say(
-                    logging.WARNING,
-                    name,
-                    f"output {name} held at {controller.values[index]:g} by {reason.name}",
-                )
-            elif reason is not before and before is Reason.cutoff:
-                _say(logging.INFO, name, f"output {name} released by cutoff (now: {reason.name})")
-            if controller.overrides[index] is not self.overrides[index]:
-                self.override(index, None, 0.0)
-        self.reasons = controller.reasons.copy()
-        if controller.overflowed != self.overflowed:
-            self.overflowed = controller.overflowed
-            news = "fault: its result is not finite" if self.overflowed else "recovered"
+    def announce(self, engine: Engine) -> None:
+        """Log what has changed since the last call."""
+        for output in engine.outputs:
+            if output.reason is not self._reasons[output.name]:
+                self._new_reason(output, engine)
+        if self._overridden:
+            for index in [index for index in self._overridden if isnan(engine.outputs[index].override)]:
+                self._overridden.remove(index)
+                _say(logging.INFO, f"{self._outputs[index]} override", f"override of {self._outputs[index]} ended")
+        if engine.guards.faults.overflowed != self._overflowed:
+            self._overflowed = not self._overflowed
+            news = "fault: its result is not finite" if self._overflowed else "recovered"
             _say(logging.WARNING, "the network", f"network {news}")
+
+    def _new_reason(self, output: GuardedOutput, engine: Engine) -> None:
+        name, reason = output.name, output.reason
+        was_cut_off, self._reasons[name] = self._reasons[name] is Reason.cutoff, reason
+        if reason in _WORTH_A_LINE or (was_cut_off and reason in (Reason.fault, Reason.stopped)):
+            cause = engine.guards.explain(output, engine.readings.values)
+            _say(logging.WARNING, name, f"output {name} held at {output.value:g} by {reason.name} ({cause})")
+        elif was_cut_off:
+            _say(logging.INFO, name, f"output {name} released by cutoff (now: {reason.name})")
 
 
 def _say(level: int, topic: str, line: str) -> None:

@@ -1,7 +1,7 @@
 """A config's drivers, open on a board."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from pi_neuron.config.schema import Config
@@ -9,7 +9,8 @@ from pi_neuron.control.readings import Readings
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.driver import Output, Report, Source, Stimulus
 from pi_neuron.errors import PiNeuronError
-from pi_neuron.loop.clock import NEVER
+from pi_neuron.guards.output import GuardedOutput
+from pi_neuron.timing import NEVER
 
 SafePlan = list[tuple[Output, float | None]]
 
@@ -52,6 +53,7 @@ class OpenPins:
         self._board = board
         self._plan = safe_plan(config)
         self.writes = [output.open(board).write for output, _ in self._plan]  # the heartbeat, if any, is last
+        self._written = [output.safe for output in config.outputs.values()]
         self.sources: list[Source] = []
         self.stimuli: dict[int, Stimulus] = {}
         self._timed: list[Source] = []
@@ -66,6 +68,19 @@ class OpenPins:
         self.act(time.monotonic())
         for index in self.stimuli:
             self.sources[index].refresh()
+
+    def write(self, outputs: Sequence[GuardedOutput]) -> None:
+        """Give the drivers each level that has changed. Off goes before on, as interlocks need."""
+        written, later = self._written, []
+        for index, output in enumerate(outputs):
+            if output.level != written[index]:
+                written[index] = output.level
+                if output.level:
+                    later.append(index)
+                else:
+                    self.writes[index](0.0)
+        for index in later:
+            self.writes[index](written[index])
 
     def act(self, now: float) -> None:
         """The sensors' timed work, which goes on between ticks."""

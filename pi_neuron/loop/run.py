@@ -3,20 +3,20 @@
 import os
 import socket
 from contextlib import suppress
+from math import nan
 from select import select
 from time import monotonic
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.readings import BACKLOG
-from pi_neuron.guards.guard import NAN
 from pi_neuron.loop import clock
-from pi_neuron.loop.clock import NEVER
 from pi_neuron.loop.inbox import Inbox
 from pi_neuron.loop.messages import Done
 from pi_neuron.loop.pins import OpenPins
 from pi_neuron.loop.sensor_feed import SensorFeed
 from pi_neuron.loop.shared_state import PULSE_INTERVAL, SharedState
 from pi_neuron.loop.ticker import Ticker
+from pi_neuron.timing import NEVER
 
 # A chattering input gets at most one extra tick in this time, so that it cannot take the whole core.
 EDGE_SPACING = 0.0005
@@ -24,15 +24,15 @@ EDGE_SPACING = 0.0005
 
 def run_loop(
     config: Config,
-    wiring: OpenPins,
-    record: SharedState,
+    pins: OpenPins,
+    shared: SharedState,
     listener: socket.socket,
     ends: list[int],
     feed: SensorFeed | None,
 ) -> None:
     """Tick until one of the descriptors in `ends` is readable."""
     inbox = Inbox(listener)
-    machine = Ticker(config, wiring, record, clock.now(), inbox.tell)
+    ticker = Ticker(config, pins, shared, clock.now(), inbox.tell)
     edges, edge_writer = os.pipe()
     os.set_blocking(edge_writer, False)
 
@@ -40,16 +40,15 @@ def run_loop(
         with suppress(BlockingIOError):
             os.write(edge_writer, b"!")
 
-    wiring.open_inputs(machine.readings, wake)
+    pins.open_inputs(ticker.engine.readings, wake)
     always = [*ends, feed.receiver.fileno()] if feed else ends
-    reports = machine.readings.reports
-    period = 1 / config.loop.rate
-    due = monotonic()
+    reports, ticks = ticker.engine.readings.reports, ticker.engine.guards.ticks
+    due = ticks.origin
     edge_due, last_edge_tick = NEVER, -NEVER
     while True:
-        extra_due = min(edge_due, machine.deadline)
+        extra_due = min(edge_due, ticker.deadline)
         watched = [*always, inbox.socket.fileno()] if edge_due != NEVER else [*always, inbox.socket.fileno(), edges]
-        timeout = min(max(min(due, extra_due, wiring.due) - monotonic(), 0.0), PULSE_INTERVAL)
+        timeout = min(max(min(due, extra_due, pins.due) - monotonic(), 0.0), PULSE_INTERVAL)
         ready = select(watched, [inbox.socket] if inbox.unsent else (), (), timeout)[0]
         now = clock.now()
         commands: list[object] = []
@@ -63,22 +62,21 @@ def run_loop(
                 reports.extend(feed.receive())
             elif commands := inbox.receive():
                 for command in commands:
-                    machine.obey(command, now)
+                    ticker.obey(command, now)
                 now = clock.now()
 
-        if now >= wiring.due:
-            wiring.act(monotonic())
+        if now >= pins.due:
+            pins.act(monotonic())
         if len(reports) > BACKLOG // 2:  # in a slow loop, a fast sensor would crowd out the others' readings
             edge_due = now
         if now >= due:
-            late = now - due
-            due, skipped = clock.next_deadline(due, late, period)
-            machine.missed += skipped
-            machine.tick(now, late)
+            ticker.missed += ticks.count(now) - ticks.count(due)  # late ticks are counted, never caught up
+            ticker.tick(now, now - due)
+            due = ticks.after(now)
         elif commands or now >= extra_due or now >= edge_due:
-            machine.tick(now, NAN)
+            ticker.tick(now, nan)
         else:
-            record.pulse(now)
+            shared.pulse(now)
         if now >= edge_due:
             edge_due, last_edge_tick = NEVER, now
         for _ in commands:

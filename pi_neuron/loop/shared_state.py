@@ -6,15 +6,18 @@ The supervisor makes the memory before it forks, so the history outlasts both ot
 import mmap
 import struct
 import time
-from math import ceil
+from collections.abc import Callable
+from math import ceil, nan
 from typing import NamedTuple
 from zlib import crc32
 
 from pi_neuron.config.schema import Config
-from pi_neuron.guards.guard import NAN, Reason
-from pi_neuron.loop.clock import NEVER, now
+from pi_neuron.control.readings import Readings
+from pi_neuron.guards.chain import GuardChain
+from pi_neuron.guards.reason import Reason
+from pi_neuron.loop.clock import now
 
-RING_BYTES = 3_000_000
+RING_BYTES = 4_000_000
 COARSE_INTERVAL = 5.0
 # Between slower ticks the loop shows that it is alive, so that a freeze is noticed as soon at any rate.
 PULSE_INTERVAL = 0.2
@@ -34,11 +37,21 @@ class Row(NamedTuple):
     inputs: tuple[float, ...]
     read_at: tuple[float, ...]
     proposals: tuple[float, ...]
-    values: tuple[float, ...]
-    overrides: tuple[float, ...]
     until: tuple[float, ...]
-    switched_at: tuple[float, ...]
     reasons: tuple[int, ...]
+    causes: tuple[int, ...]  # the number of the guard that decided
+    # The rest is the guards' saved state: each of `GuardedOutput.saved`, and then the guards' own.
+    values: tuple[float, ...]
+    levels: tuple[float, ...]
+    switched_at: tuple[float, ...]
+    overrides: tuple[float, ...]
+    override_ends: tuple[float, ...]
+    guards: tuple[float, ...]
+
+    @property
+    def saved_state(self) -> tuple[float, ...]:
+        """In the order of `GuardChain.state_names`."""
+        return self.values + self.levels + self.switched_at + self.overrides + self.override_ends + self.guards
 
 
 class Ring:
@@ -74,15 +87,13 @@ class SharedState:
     def __init__(self, config: Config) -> None:
         self._config = config
         inputs, outputs = len(config.inputs), len(config.outputs)
-        codes = ["d", "f", "Q", "Q", "I", "I", *[f"{inputs}d"] * 2, *[f"{outputs}d"] * 5, f"{outputs}B"]
-        self.layout = dict(zip(Row._fields, codes, strict=True))  # struct codes
-        self._widths = [inputs] * 2 + [outputs] * 6
-        self._struct = struct.Struct("=" + "".join(codes))
-        # A row is a head, which is new on each tick, and a body of all the fields that hold several numbers.
-        head = len(codes) - len(self._widths)
-        self.pack_head, self.pack_body = (
-            struct.Struct("=" + "".join(part)).pack for part in (codes[:head], codes[head:])
-        )
+        # A row is a head, which is new on each tick, and a body, which is new after each step that was not skipped.
+        head = ["d", "f", "Q", "Q", "I", "I"]
+        self._widths = [inputs] * 2 + [outputs] * 9 + [len(GuardChain(config, 0.0).own_state_names)]
+        body = [f"{width}{code}" for width, code in zip(self._widths, "ddddBHdddddd", strict=True)]
+        self.layout = dict(zip(Row._fields, head + body, strict=True))  # struct codes
+        self._struct = struct.Struct("=" + "".join(head + body))
+        self.pack_head, self._pack_body = (struct.Struct("=" + "".join(part)).pack for part in (head, body))
         self.fine = Ring(self._struct.size)  # every tick
         self.coarse = Ring(self._struct.size)  # one tick in each COARSE_INTERVAL
         self.latched = mmap.mmap(-1, len(config.cutoffs) + 1)  # a byte for each cut-off
@@ -111,6 +122,13 @@ class SharedState:
     def latches(self) -> frozenset[str]:
         return frozenset(cutoff.key for index, cutoff in enumerate(self._config.cutoffs) if self.latched[index])
 
+    def describer(self, readings: Readings, guards: GuardChain) -> Callable[[], bytes]:
+        """Make a function that packs the present state of these as the body of a row."""
+        decisions = [(output, key) for key in ("proposal", "until", "reason", "cause") for output in guards.outputs]
+        holders, keys = zip(*decisions, *guards.state_places.values(), strict=True)
+        pack, values, read_at = self._pack_body, readings.values, readings.read_at
+        return lambda: pack(*values, *read_at, *map(getattr, holders, keys))
+
     def loop_started(self, pid: int) -> None:
         self._words[0] = pid
 
@@ -118,7 +136,7 @@ class SharedState:
         self._words[2] = ceil(at * 10)  # tenths of a second fit one word
 
     def loop_ended(self) -> None:
-        """Say what is now true: nothing is read, and every output is safe."""
+        """Append a row with no readings and safe outputs."""
         self._words[0] = 0
         self._words[1] += 1
         self._write_rest()
@@ -138,11 +156,10 @@ class SharedState:
         return max(row.time, self._words[2] / 10) + min(1 / loop.rate, PULSE_INTERVAL) + loop.watchdog
 
     def _write_rest(self) -> None:
-        safe = [output.safe for output in self._config.outputs.values()]
-        no_inputs, none = [NAN] * len(self._config.inputs), [NAN] * len(safe)
-        until, reasons = [NEVER] * len(safe), [Reason.fault] * len(safe)
-        row = self._struct.pack(
-            now(), NAN, 0, 0, 0, 0, *no_inputs, *no_inputs, *none, *safe, *none, *until, *none, *reasons
-        )
+        guards = GuardChain(self._config, now())
+        for output in guards.outputs:
+            output.reason = Reason.fault
+        no_readings = Readings(list(self._config.inputs.values()), guards.ticks, lambda *_: None)
+        row = self.pack_head(now(), nan, 0, 0, 0, 0) + self.describer(no_readings, guards)()
         self.fine.append(row)
         self.coarse.append(row)

@@ -15,6 +15,7 @@ from pi_neuron.mqtt.outbound import Outbound
 from pi_neuron.mqtt.requests import Requests
 from pi_neuron.mqtt.topics import ONLINE, Topics
 from pi_neuron.service.service import Service
+from pi_neuron.timing import NEVER
 
 LOOK_INTERVAL = 0.1
 FIRST_RETRY, LONGEST_RETRY = 0.25, 8.0
@@ -85,15 +86,15 @@ class Adapter:
     def _serve(self, connection: Connection) -> None:
         outbound = Outbound(self._service, self._options, self._topics)
         self._announcement_wanted = self._options.discovery
-        look_at, repeat_at = -clock.NEVER, clock.NEVER
+        look_at, repeat_at = -NEVER, NEVER
         while not self._ending:
             now = clock.now()
             if connection.ready and now >= look_at:  # a slow broker gets fewer messages, never older ones
                 look_at = now + LOOK_INTERVAL
                 if now >= repeat_at:
                     outbound.refresh()
-                    repeat_at = clock.NEVER
-                if self._announcement_wanted and repeat_at == clock.NEVER:
+                    repeat_at = NEVER
+                if self._announcement_wanted and repeat_at == NEVER:
                     self._announce(connection)
                     outbound.refresh()
                     repeat_at = now + SUBSCRIBING_TIME

@@ -22,6 +22,7 @@ from pi_neuron.loop import clock
 from pi_neuron.mqtt.access import password, tls_context
 from pi_neuron.mqtt.payloads import MAX_BYTES
 from pi_neuron.mqtt.topics import OFFLINE, Topics
+from pi_neuron.timing import NEVER
 
 KEEPALIVE = 5  # seconds; the broker sends the will after one and a half of these
 PATIENCE = 5.0
@@ -34,7 +35,7 @@ class Connection:
         self, config: Config, options: MqttSection, topics: Topics, receive: Callable[[str, bytes, bool], None]
     ) -> None:
         self._topics, self._receive = topics, receive
-        self._answer_by = clock.NEVER
+        self._answer_by = NEVER
         self._refusal = ""
         self._subscribed: list[str] = []
         # A steady id makes the broker end a dead connection now, and not send its will after we are back.
@@ -59,7 +60,7 @@ class Connection:
     @property
     def ready(self) -> bool:
         """Whether the broker has dealt with all that was sent."""
-        return self._answer_by == clock.NEVER
+        return self._answer_by == NEVER
 
     def subscribe(self, subscriptions: Mapping[str, SubscribeOptions]) -> None:
         self._subscribed = list(subscriptions)
@@ -105,7 +106,7 @@ class Connection:
             raise ConnectionError(self._refusal or "the connection was closed")
 
     def _on_connect(self, _client: Client, _data: object, _flags: object, reason: ReasonCode, _more: object) -> None:
-        self._answer_by = clock.NEVER
+        self._answer_by = NEVER
         if reason.is_failure:
             hint = "it must speak MQTT 5" if reason == "Unsupported protocol version" else "check username and password"
             self._refusal = f"it refused us ({reason}): {hint}"
@@ -115,7 +116,7 @@ class Connection:
             self._refusal = f"another daemon is named {self._topics.name} too: give each its own `name`"
 
     def _on_answer(self, *_: object) -> None:
-        self._answer_by = clock.NEVER
+        self._answer_by = NEVER
 
     def _on_subscribe(self, _client: Client, _data: object, _id: int, reasons: list[ReasonCode], _more: object) -> None:
         for topic, reason in zip(self._subscribed, reasons, strict=False):

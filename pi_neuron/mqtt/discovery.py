@@ -9,7 +9,7 @@ import orjson
 
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.driver import Driver
-from pi_neuron.guards.guard import Reason
+from pi_neuron.guards.reason import Reason
 from pi_neuron.mqtt.topics import AUTO, OFFLINE, ONLINE, UNAVAILABLE, Topics, plain
 
 Entity = dict[str, Any]
@@ -70,7 +70,7 @@ class Discovery:
     def _outputs(self) -> Iterator[tuple[str, Entity]]:
         for name, part in self._config.outputs.items():
             topic = self._topics("outputs", name)
-            if part.thresholds:
+            if part.switch_thresholds:
                 yield self._entity("binary_sensor", "output", name, topic, _SWITCH)
             else:
                 yield self._entity("sensor", "output", name, topic, _measurement(name, part))
@@ -80,7 +80,7 @@ class Discovery:
                 continue
             mode = {"name": f"{name} mode", "options": ["Auto", "On", "Off"], "command_topic": f"{topic}/set"}
             yield self._entity("select", "mode", name, f"{topic}/override", mode | {"value_template": _MODE})
-            if part.thresholds is None:
+            if part.switch_thresholds is None:
                 # The whole span, since an override may lie beyond the limits that then hold it back.
                 level = _number(part, part.span, f"{topic}/set") | {
                     "name": f"{name} override",

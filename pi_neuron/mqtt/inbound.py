@@ -16,6 +16,7 @@ from pi_neuron.journal import log
 from pi_neuron.loop import clock
 from pi_neuron.mqtt.payloads import ABSENT, MAX_BYTES, as_number, field_in, word_in
 from pi_neuron.mqtt.topics import AUTO, OFFLINE, UNAVAILABLE, Topics, availability_behind
+from pi_neuron.timing import NEVER
 
 COMPLAINT_INTERVAL = 600.0
 LIVE_ONLY = SubscribeOptions(retainAsPublished=True, retainHandling=SubscribeOptions.RETAIN_DO_NOT_SEND)
@@ -110,6 +111,6 @@ class Inbound:
 
     def _complain(self, name: str, kind: str, text: str) -> None:
         """Log a warning, and limit its repeats to spare the SD card."""
-        if clock.now() >= self._complained.get((name, kind), -clock.NEVER) + COMPLAINT_INTERVAL:
+        if clock.now() >= self._complained.get((name, kind), -NEVER) + COMPLAINT_INTERVAL:
             self._complained[name, kind] = clock.now()
             log.warning(f"mqtt: {text}")

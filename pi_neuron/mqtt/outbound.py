@@ -6,12 +6,13 @@ from math import isnan
 import numpy as np
 
 from pi_neuron.config.mqtt import MqttSection
-from pi_neuron.guards.guard import Reason
+from pi_neuron.guards.reason import Reason
 from pi_neuron.loop import clock
 from pi_neuron.loop.shared_state import RUNNING, STOPPED, Row
 from pi_neuron.mqtt.payloads import written
 from pi_neuron.mqtt.topics import AUTO, OFFLINE, ONLINE, UNAVAILABLE, Topics
 from pi_neuron.service.service import Service
+from pi_neuron.timing import NEVER
 
 LONGEST_STATE = 255  # Home Assistant's limit
 
@@ -26,7 +27,7 @@ class Outbound:
         self._service, self._options, self._topics = service, options, topics
         config = self._config = service.config
         self._sent: dict[str, tuple[str, object, float]] = {}  # payload, gist, time
-        self._refresh_at = -clock.NEVER
+        self._refresh_at = -NEVER
         self._restarts = service.record.restarts
         self._rows = np.frombuffer(service.record.fine.memory, service.history.dtype)
         self._slot = service.record.fine.newest_slot
@@ -37,7 +38,7 @@ class Outbound:
         } | {
             topics("outputs", name): ("values", index)
             for index, (name, part) in enumerate(config.outputs.items())
-            if part.thresholds
+            if part.switch_thresholds
         }
         self._watched = {
             name: [list(config.inputs).index(cutoff.input) for cutoff in config.cutoffs if cutoff.output == name]
@@ -46,7 +47,7 @@ class Outbound:
         }
 
     def refresh(self) -> None:
-        self._refresh_at = -clock.NEVER
+        self._refresh_at = -NEVER
 
     def due(self, ending: bool = False) -> list[tuple[str, str]]:
         now, record = clock.now(), self._service.record
@@ -69,7 +70,7 @@ class Outbound:
             if live and topic in pulses:
                 messages.append((topic, pulses[topic]))
                 self._sent[topic] = pulses[topic], pulses[topic], now
-            last, last_gist, at = self._sent.get(topic, ("", "", -clock.NEVER))
+            last, last_gist, at = self._sent.get(topic, ("", "", -NEVER))
             if everything or (payload != last and (gist != last_gist or now - at >= self._options.min_interval)):
                 messages.append((topic, payload))
                 self._sent[topic] = payload, gist, now

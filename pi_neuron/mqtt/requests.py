@@ -12,6 +12,7 @@ from pi_neuron.errors import PiNeuronError
 from pi_neuron.journal import log
 from pi_neuron.loop import clock
 from pi_neuron.service.service import Service
+from pi_neuron.timing import NEVER
 
 PAUSE = 0.01  # between rounds: each request costs the loop a tick
 SHELF_LIFE = 2.0  # seconds; a request that has waited longer for the loop is dropped
@@ -27,7 +28,7 @@ class Requests:
         self._changed = threading.Condition()
         self._passing: dict[str, tuple[float | None, float]] = {}  # readings and overrides, with when each came
         self._settings: dict[str, float | None] = {}
-        self._next_write = -clock.NEVER
+        self._next_write = -NEVER
 
     def add(self, name: str, value: float | None) -> None:
         """Queue a request. None means no reading for an input, and ends the override of an output."""

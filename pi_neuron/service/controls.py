@@ -23,9 +23,9 @@ class Controls:
         self._stops = 0  # counts requests
         self._latches = frozenset(store.recall("latches", []))
         self._settings = {
-            name: self._stored_setting(name, part.initial_value)
+            name: self._stored_setting(name, part.setting_initial)
             for name, part in config.inputs.items()
-            if part.initial_value is not None
+            if part.setting_initial is not None
         }
         self.touched: set[str] = set()  # the inputs that a request has set
 
@@ -53,11 +53,7 @@ class Controls:
     def override(self, name: str, value: float, seconds: float | None = None) -> float:
         """Override an output, and return for how many seconds. The default is the longest allowed."""
         _require_known("output", name, self._output_index)
-        output = self._config.outputs[name]
-        output.require_possible("value", value)
-        seconds = seconds or output.max_override
-        if seconds > output.max_override:
-            raise InvalidError("for", f"found {seconds:g}s", f"max_override of {name} is {output.max_override:g}s")
+        seconds = self._config.outputs[name].override_length(name, value, seconds)
         self._link.call(messages.Override(self._output_index[name], float(value), seconds))
         return seconds
 
@@ -116,14 +112,10 @@ class Controls:
             raise ConflictError(
                 name, f"a {part.type} input is read from its wiring", "only remote and setting can be set"
             )
-        if value is None:
-            if name in self._settings:
-                raise InvalidError(name, "found null", "a setting needs a number")
-        elif not isfinite(value):
+        if value is not None and not isfinite(value):
             raise InvalidError(name, f"found {value}", "it should be a finite number")
-        elif part.switched and value not in (0, 1):
-            raise InvalidError(name, f"found {value:g}", f"a {part.type} input is 0 or 1")
-        elif part.settable:
+        part.require_reading(name, value)
+        if value is not None and part.settable:
             part.require_valid(name, part.calibrated(value))
 
     def _stored_setting(self, name: str, initial: float) -> float:

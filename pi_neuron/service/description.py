@@ -81,13 +81,13 @@ def _input(part: Input, simulated: bool) -> InputDescription:
 
 
 def _output(part: Output) -> OutputDescription:
-    off_below, on_above = part.thresholds or (None, None)
+    off_below, on_above = part.switch_thresholds or (None, None)
     return OutputDescription(
         part.type,
         part.unit,
         _finite(part.span),
         part.stated_limits,
-        part.thresholds is not None,
+        part.switch_thresholds is not None,
         part.safe,
         on_above,
         off_below,

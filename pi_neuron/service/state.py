@@ -2,19 +2,20 @@
 
 from dataclasses import dataclass
 from math import isfinite
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pi_neuron.config.schema import Config
-from pi_neuron.guards.guard import Reason
+from pi_neuron.guards.reason import Reason
 from pi_neuron.loop import clock
 from pi_neuron.loop.shared_state import RUNNING, STOPPED, Row, SharedState
+from pi_neuron.service.causes import Causes
 from pi_neuron.service.history.recent import RecentTicks
 from pi_neuron.service.models.running import Models, Running
 
-ReasonName = Literal[
-    "network", "override", "unbound", "stopped", "cutoff", "fault",
-    "max_on", "interlock", "limit", "min_on", "min_off", "slew",
-]  # fmt: skip
+if TYPE_CHECKING:
+    ReasonName = str
+else:
+    ReasonName = Literal[tuple(Reason.__members__)]  # so that the API's schema lists them
 
 
 @dataclass
@@ -31,6 +32,7 @@ class OutputState:
     reason: ReasonName
     remaining: float | None  # seconds for which that reason still holds, where a timer decides
     override: float | None
+    cause: str  # the reason as a sentence, with its numbers
 
 
 @dataclass
@@ -83,6 +85,7 @@ class Monitor:
     ) -> None:
         self._config, self._record, self._history, self._models = config, record, history, models
         self._simulated = simulated
+        self._causes = Causes(config)
 
     def healthy(self) -> bool:
         return self._is_live(self._record.latest())
@@ -94,13 +97,15 @@ class Monitor:
             name: InputState(_finite(value), isfinite(value), _seconds(now - read_at))
             for name, value, read_at in zip(config.inputs, row.inputs, row.read_at, strict=True)
         }
+        causes = self._causes.of(row)
         outputs = {
             name: OutputState(
                 _finite(row.proposals[index]),
                 row.values[index],
-                Reason(row.reasons[index]).name,  # type: ignore[arg-type]
+                Reason(row.reasons[index]).name,
                 _seconds(row.until[index] - now),
                 _finite(row.overrides[index]),
+                causes[index],
             )
             for index, name in enumerate(config.outputs)
         }

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pi_neuron.config.schema import Config
-from pi_neuron.simulation.recording import Array, Recording
+from pi_neuron.simulation.recording import Recording
+from pi_neuron.simulation.replay import Replayed
 
 # Another processor may round the network's last bits differently.
 TOLERANCE = 1e-9
@@ -14,9 +15,9 @@ SPANS_LISTED = 20
 
 @dataclass
 class Behaviour:
-    on_time: float  # seconds at a value other than 0
-    switches: int  # between 0 and any other value
-    mean: float  # over time
+    on_time: float  # seconds for which the load was on
+    switches: int | None  # of the load, on or off. None for a pulsed output whose relay was not recorded
+    mean: float  # of the value, over time
 
 
 @dataclass
@@ -35,31 +36,39 @@ class Comparison:
     start: float
     seconds: float
     outputs: dict[str, OutputComparison]
+    holes: list[tuple[float, float]]  # the times of the rows on either side of each gap that counted as a fault
 
 
-def compare(recorded: Recording, replayed: Recording, config: Config) -> Comparison:
-    times = recorded.times
-    # A row's values hold until the next row, unless control was interrupted between them.
-    lasts = np.append(np.where(recorded.fresh_starts[1:], 0.0, np.diff(times)), 0.0)
+def compare(recorded: Recording, replayed: Replayed, config: Config, baseline: Replayed | None = None) -> Comparison:
+    """Set a replay beside the recorded outputs, or beside another replay of the same recording."""
+    times, lasts = recorded.times, recorded.gaps
+    seconds = float(lasts.sum())
+    for hole in replayed.holes:  # nobody knows what the outputs did in it
+        lasts[hole.row] = hole.faults[0][0]
+    base = baseline or Replayed(recorded, lasts, recorded.values, recorded.levels, [])
     outputs = {}
-    for name, before, after in zip(config.outputs, recorded.values.T, replayed.values.T, strict=True):
+    for index, (name, part) in enumerate(config.outputs.items()):
+        before, after = base.rows.values[:, index], replayed.rows.values[:, index]
         gaps = np.nan_to_num(np.abs(before - after))
         differs = gaps > TOLERANCE * np.maximum(np.abs(after), 1)
         edges = np.flatnonzero(np.diff(differs, prepend=False, append=False))[: 2 * SPANS_LISTED]
         outputs[name] = OutputComparison(
-            _behaviour(before, lasts) if np.isfinite(before).any() else None,
-            _behaviour(after, lasts),
+            _behaviour(base, index, bool(part.pulse_period)) if np.isfinite(before).any() else None,
+            _behaviour(replayed, index, bool(part.pulse_period)),
             int(differs.sum()),
             float(lasts[differs].sum()),
             float(gaps.max()),
             list(zip(times[edges[::2]].tolist(), times[edges[1::2] - 1].tolist(), strict=True)),
         )
-    return Comparison(len(times), float(times[0]), float(lasts.sum()), outputs)
+    holes = [(float(times[hole.row]), float(times[hole.row + 1])) for hole in replayed.holes]
+    return Comparison(len(times), float(times[0]), seconds, outputs, holes)
 
 
-def _behaviour(values: Array, lasts: Array) -> Behaviour:
-    known = np.isfinite(values)
-    values, lasts = values[known], lasts[known]
-    on = values != 0
-    mean = np.average(values, weights=lasts if lasts.any() else None)
-    return Behaviour(float(lasts[on].sum()), int(np.count_nonzero(np.diff(on))), float(mean))
+def _behaviour(steps: Replayed, index: int, pulsed: bool) -> Behaviour:
+    known = np.isfinite(steps.values[:, index])
+    values, levels, lasts = steps.values[known, index], steps.levels[known, index], steps.lasts[known]
+    mean = float(np.average(values, weights=lasts if lasts.any() else None))
+    if pulsed and np.isnan(levels).any():
+        return Behaviour(float(values @ lasts), None, mean)
+    on = (levels if pulsed else values) != 0
+    return Behaviour(float(lasts[on].sum()), int(np.count_nonzero(np.diff(on))), mean)

@@ -1,23 +1,25 @@
 """A recording from a table: the daemon's own, or one that a user made."""
 
 from collections.abc import Sequence
+from math import isnan
 
 import numpy as np
 
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.driver import Input
-from pi_neuron.devices.inputs.derived import DerivedInput
-from pi_neuron.devices.inputs.requested import SettingInput
 from pi_neuron.errors import InvalidError
+from pi_neuron.formats.table import history_columns
 from pi_neuron.formats.table.reader import Table
-from pi_neuron.guards.guard import Reason
-from pi_neuron.simulation.recording import SUFFIXES, Array, Recording
+from pi_neuron.guards.reason import Reason
+from pi_neuron.simulation.recording import PER_OUTPUT, Array, Recording, start_columns
 
 LATEST = 1e11  # in seconds since 1970, the year 5138; in milliseconds, 1973
 SERIAL_DATES = (36526, 73051)  # the years 2000 to 2099
 
 
-def recording_from(table: Table, config: Config, where: str) -> Recording:
+def recording_from(table: Table, config: Config, where: str, raw: bool = False) -> Recording:
+    """With `raw`, the table holds what the sensors gave, and each input's `calibration` is applied to it."""
+
     def refuse(rows: np.ndarray, column: str, found: str, expected: str) -> None:
         if rows.any():
             raise InvalidError(f"{where}: line {table.line_of(int(rows.argmax()))}, column {column}", found, expected)
@@ -35,30 +37,50 @@ def recording_from(table: Table, config: Config, where: str) -> Recording:
             "it looks like a spreadsheet's date, which counts days",
             "format the column as yyyy-mm-dd hh:mm:ss; if these are seconds, count them from 0",
         )
+    # Only the daemon and `replay -o` write what the network proposed.
+    filtered = any(name.endswith(history_columns.PROPOSAL) for name in table.names)
+    if raw and filtered:
+        raise InvalidError(where, "it is a recorded history, which is calibrated already", "leave out --raw")
     for name, part in config.inputs.items():
-        if not isinstance(part, DerivedInput | SettingInput) and part.fallback is None:
+        if not (part.derived_from or part.is_setting) and part.fallback is None:
             table.find(name)
     inputs = _columns(table, list(config.inputs))
-    for index, (name, part) in enumerate(config.inputs.items()):
-        if isinstance(part, SettingInput) and name not in table:
-            inputs[:, index] = part.initial
+    for (name, part), cells in zip(config.inputs.items(), inputs.T, strict=True):
+        if part.is_setting and name not in table:
+            cells[:] = part.setting_initial
         if part.switched:
-            refuse(
-                np.isfinite(inputs[:, index]) & ~np.isin(inputs[:, index], (0, 1)), name, "not 0 or 1", "it is digital"
-            )
-        _discard_invalid(inputs[:, index], times, part)
+            refuse(np.isfinite(cells) & ~np.isin(cells, (0, 1)), name, "not 0 or 1", "it is digital")
+        if raw and part.calibration:
+            cells[:] = [part.calibrated(cell) for cell in cells.tolist()]
+        _discard_invalid(cells, times, part, fill=filtered or bool(part.derived_from))
 
-    per_output = {field: _columns(table, [name + end for name in config.outputs]) for field, end in SUFFIXES.items()}
-    recording = Recording(times, inputs, stopped=np.nan_to_num(_columns(table, ["stopped"])[:, 0]), **per_output)
-    fresh = recording.fresh_starts
+    per_output = {field: _columns(table, [name + end for name in config.outputs]) for field, end in PER_OUTPUT.items()}
+    stopped = np.nan_to_num(_columns(table, [history_columns.STOPPED])[:, 0])
+    recording = Recording(
+        times, inputs, **per_output, stopped=stopped, starts=_starts(table, config), filtered=filtered
+    )
     backwards = np.diff(times, prepend=times[:1]) < 0
     advice = "sort the rows by time; if the clock was set back there, replay each part by itself"
-    refuse(backwards & ~fresh, "time", "it is earlier than the row before", advice)
-    for index, name in enumerate(config.outputs):
-        known = np.isin(recording.reasons[:, index], list(Reason)) & (recording.since[:, index] >= 0)
-        whole = known & np.isfinite(recording.values[:, index])
-        refuse(fresh & ~whole, f"{name}.since", "the guards' state is not whole", "remove the .since columns")
+    refuse(backwards & ~recording.fresh_starts, "time", "it is earlier than the row before", advice)
+    for row, start in recording.starts.items():
+        for name, value in zip(config.outputs, recording.values[row], strict=True):
+            since, reason = name + history_columns.SINCE, start.get(name + history_columns.REASON)
+            if not (start.get(since, -1) >= 0 and reason in list(Reason) and np.isfinite(value)):
+                refuse(
+                    np.arange(len(times)) == row, since, "the guards' state is not whole", "remove the .since columns"
+                )
     return recording
+
+
+def _starts(table: Table, config: Config) -> dict[int, dict[str, float]]:
+    names = start_columns(config)
+    rows = np.flatnonzero(np.isfinite(_columns(table, names[:1])))
+    if not len(rows):
+        return {}
+    return {
+        row: {name: cell for name, cell in zip(names, cells, strict=True) if not isnan(cell)}
+        for row, cells in zip(rows.tolist(), _columns(table, names)[rows].tolist(), strict=True)
+    }
 
 
 def _columns(table: Table, names: Sequence[str]) -> Array:
@@ -69,11 +91,15 @@ def _columns(table: Table, names: Sequence[str]) -> Array:
     return result
 
 
-def _discard_invalid(values: Array, times: Array, part: Input) -> None:
-    """As in the loop, the last valid reading stands in for an invalid one until `max_age`."""
+def _discard_invalid(values: Array, times: Array, part: Input, fill: bool) -> None:
+    """As in the loop, the last valid reading stands in for an invalid one until `max_age`, and then it is a fault.
+
+    Without `fill`, such a reading stays in place, for the input's filters to discard.
+    """
     if part.valid_range:
         invalid = (values < part.valid_range[0]) | (values > part.valid_range[1])
         last_valid = np.maximum.accumulate(np.where(invalid, 0, np.arange(len(values))))
-        values[invalid] = np.nan
-        fresh = invalid & (times - times[last_valid] < (part.max_age or np.inf))
-        values[fresh] = values[last_valid[fresh]]
+        covered = invalid & ~invalid[last_valid] & (times - times[last_valid] < (part.max_age or np.inf))
+        values[invalid & ~covered] = np.nan
+        if fill:
+            values[covered] = values[last_valid[covered]]

@@ -1,66 +1,91 @@
 """A stretch of history as arrays, and as the columns of a CSV file."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pi_neuron.config.schema import Config
+from pi_neuron.formats.table import history_columns as column
 from pi_neuron.formats.table.writer import csv_header, csv_rows
+from pi_neuron.guards.chain import GuardChain
 
 Array = NDArray[np.float64]
 
-# For each field with a column for each output: what follows the output's name in the header.
-SUFFIXES = {"values": "", "proposals": ".network", "overrides": ".override", "since": ".since", "reasons": ".guard"}
+# For each field that has a column for each output: what follows the output's name in the header.
+PER_OUTPUT = {"values": "", "proposals": column.PROPOSAL, "overrides": column.OVERRIDE, "levels": column.LEVEL}
+
+
+def start_columns(config: Config) -> list[str]:
+    """The columns that are filled only on a row where the guards' state does not follow from the rows before."""
+    per_output = [name + suffix for suffix in (column.SINCE, column.REASON) for name in config.outputs]
+    return [*per_output, column.CLOCK, *(column.STATE + name for name in GuardChain(config, 0.0).own_state_names)]
 
 
 @dataclass(frozen=True)
 class Recording:
-    """A row for each tick, and columns in the config's order. NaN stands for none.
-
-    `since` and `reasons` are given only on a row where the guards' state does not follow from the rows before it:
-    the seconds since each output switched, and its reason.
-    """
+    """A row for each tick, with columns in the config's order. NaN means none."""
 
     times: Array
     inputs: Array
     values: Array
     proposals: Array
     overrides: Array
-    since: Array
-    reasons: Array
+    levels: Array  # what a pulsed output's relay did
     stopped: Array
+    starts: dict[int, dict[str, float]] = field(default_factory=dict)  # by row: the cells of `start_columns`
+    filtered: bool = True  # the inputs have been through their filters, as in the daemon's own history
 
     def __len__(self) -> int:
         return len(self.times)
 
     @property
     def fresh_starts(self) -> NDArray[np.bool_]:
-        return np.isfinite(self.since[:, 0])
+        """The rows before which control may have been interrupted."""
+        fresh = np.zeros(len(self), bool)
+        fresh[list(self.starts)] = True
+        return fresh
+
+    @property
+    def gaps(self) -> Array:
+        """The seconds from each row to the next. 0 before a fresh start, and after the last row."""
+        return np.append(np.where(self.fresh_starts[1:], 0.0, np.diff(self.times)), 0.0)
+
+    @property
+    def usual_gap(self) -> float:
+        gaps = self.gaps
+        return float(np.quantile(gaps[gaps > 0], 0.5, method="lower")) if gaps.any() else 0.0
 
     def to_csv(self, config: Config, header: bool = True, every_column: bool = False) -> Iterator[bytes]:
         """By default, without the columns that would say nothing."""
-        names, columns = ["time", *config.inputs], [self.times, self.inputs]
-        for field, suffix in SUFFIXES.items():
-            column = getattr(self, field)
-            if every_column or field in ("values", "proposals") or np.isfinite(column).any():
-                names += [name + suffix for name in config.outputs]
-                columns.append(column)
+        columns = {column.TIME: self.times} | dict(zip(config.inputs, self.inputs.T, strict=True))
+        for attribute, suffix in PER_OUTPUT.items():
+            table = getattr(self, attribute)
+            if attribute != "overrides" or every_column or np.isfinite(table).any():
+                for (name, output), cells in zip(config.outputs.items(), table.T, strict=True):
+                    if attribute != "levels" or output.pulse_period:
+                        columns[name + suffix] = cells
         if every_column or self.stopped.any():
-            names.append("stopped")
-            columns.append(self.stopped)
+            columns[column.STOPPED] = self.stopped
+        for name in start_columns(config) if every_column or self.starts else ():
+            columns[name] = np.full(len(self), np.nan)
+            columns[name][list(self.starts)] = [start.get(name, np.nan) for start in self.starts.values()]
         if header:
-            yield csv_header(names)
-        yield from csv_rows(np.column_stack(columns))
+            yield csv_header(list(columns))
+        yield from csv_rows(np.column_stack(list(columns.values())))
 
 
 def joined(parts: Sequence[Recording]) -> Recording:
     """A part that begins by repeating the last row of the one before goes on from it, with no fresh start."""
-    repeats = [0, *(int(part.fresh_starts[0] and part.times[0] == ahead.times[-1]) for ahead, part in pairwise(parts))]
-    columns = (
-        [getattr(part, field.name)[skip:] for part, skip in zip(parts, repeats, strict=True)]
-        for field in fields(Recording)
-    )
-    return Recording(*map(np.concatenate, columns))
+    repeats = [0, *(int(0 in part.starts and part.times[0] == before.times[-1]) for before, part in pairwise(parts))]
+    starts, rows = dict[int, dict[str, float]](), 0
+    for part, skip in zip(parts, repeats, strict=True):
+        starts |= {rows + row - skip: start for row, start in part.starts.items() if row >= skip}
+        rows += len(part) - skip
+    arrays = {
+        name: np.concatenate([getattr(part, name)[skip:] for part, skip in zip(parts, repeats, strict=True)])
+        for name in ("times", "inputs", "stopped", *PER_OUTPUT)
+    }
+    return Recording(**arrays, starts=starts, filtered=all(part.filtered for part in parts))

@@ -1,94 +1,204 @@
 """Running a recording's inputs, overrides and stops through a model and the guards."""
 
-from dataclasses import replace
+from array import array
+from dataclasses import dataclass, replace
+from math import isnan
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import BoundModel
 from pi_neuron.control.derived import Derived
 from pi_neuron.control.engine import Engine
-from pi_neuron.guards.guard import Reason
-from pi_neuron.loop.clock import NEVER
-from pi_neuron.simulation.recording import Recording
+from pi_neuron.devices.driver import Input
+from pi_neuron.formats.table.history_columns import CLOCK
+from pi_neuron.simulation.holes import Hole, find_holes
+from pi_neuron.simulation.recording import Array, Recording
+from pi_neuron.simulation.starts import restore_start
+from pi_neuron.timing import NEVER, TickGrid
 
 # Rows that are Python floats at any one time.
 BLOCK = 8192
+# Between the rows of a long log, smoothing is followed in at most this many steps in all.
+MOST_FILTER_STEPS = 1_000_000
 
 
-def replay(recording: Recording, config: Config, plan: BoundModel | None) -> Recording:
-    """The same recording, with the outputs that `plan` would have given."""
-    player = _Player(recording, config, plan)
-    values, proposals = np.empty_like(recording.values), np.empty_like(recording.values)
-    given = np.column_stack([np.nan_to_num(recording.overrides, nan=np.inf), recording.stopped])
-    eventful = recording.fresh_starts
-    eventful[1:] |= (given[1:] != given[:-1]).any(axis=1)
-    eventful[:1] = True
-    controller, step = player.controller, player.controller.step
-    for start in range(0, len(recording), BLOCK):
-        rows = slice(start, start + BLOCK)
-        decided, proposed = list[float](), list[float]()
-        columns = recording.times[rows].tolist(), recording.inputs[rows].tolist(), eventful[rows].tolist()
-        for row, (now, readings, has_event) in enumerate(zip(*columns, strict=True), start):
-            if has_event:
-                player.apply_events(row, now)
-            if player.derived:
-                player.derive(now, readings)
-            step(now, readings)
-            decided += controller.values
-            proposed += controller.proposals
-        values[rows].flat[:], proposals[rows].flat[:] = decided, proposed
-    no_state = np.full_like(values, np.nan)
-    return replace(recording, values=values, proposals=proposals, since=no_state, reasons=no_state)
+@dataclass(frozen=True)
+class Replayed:
+    """What the outputs did at each row, and at every step, including those that timers made between the rows."""
+
+    rows: Recording
+    lasts: Array  # how long each step's values held
+    values: Array
+    levels: Array
+    holes: list[Hole]
+
+
+def replay(recording: Recording, config: Config, model: BoundModel | None) -> Replayed:
+    holes = find_holes(recording, config)
+    player = _Player(recording, config, model, holes)
+    for first in range(0, len(recording), BLOCK):
+        player.play(first, first + BLOCK)
+
+    count = len(config.outputs)
+    steps = np.frombuffer(player.steps).reshape(-1, 1 + 3 * count)
+    times, values, levels, proposals = steps[:, 0], steps[:, 1::3], steps[:, 2::3], steps[:, 3::3]
+    at_rows = np.frombuffer(player.step_of_row, np.int64)
+    lasts = np.diff(times, append=times[-1])
+    lasts[at_rows[recording.fresh_starts] - 1] = 0.0
+    inputs = recording.inputs if recording.filtered else np.frombuffer(player.seen).reshape(recording.inputs.shape)
+    results = {"values": values[at_rows], "levels": levels[at_rows], "proposals": proposals[at_rows]}
+    rows = replace(recording, inputs=inputs, **results, starts={}, filtered=True)
+    return Replayed(rows, lasts, values, levels, holes)
+
+
+def _as_recorded(part: Input, filtered: bool) -> Input:
+    """The input without the treatment that its column has had already. Only a hole makes it too old."""
+    if part.derived_from:
+        return part
+    done = {"calibration": None, "valid": part.valid_range, "max_age": part.max_age and NEVER}
+    return part.model_copy(update=done | ({"median": 1, "smoothing": 0.0} if filtered else {}))
 
 
 class _Player:
-    """Does to the controller what requests and restarts did to the loop's."""
+    """Does to an engine what sensors, requests and restarts did to the loop's."""
 
-    def __init__(self, recording: Recording, config: Config, plan: BoundModel | None) -> None:
-        self._recording, self._config = recording, config
-        self.controller = Engine(config, 0.0)
-        self.controller.load(plan)
-        self.derived, self.controller.derived = self.controller.derived, []
+    def __init__(self, recording: Recording, config: Config, model: BoundModel | None, holes: list[Hole]) -> None:
+        self._recording, self._model = recording, model
+        inputs = {name: _as_recorded(part, recording.filtered) for name, part in config.inputs.items()}
+        self._config = config.model_copy(update={"inputs": inputs})
+        self._is_derived = [bool(part.derived_from) for part in inputs.values()]
+        self._faults_before = {hole.row + 1: hole.faults for hole in holes}
+        # A recording of every tick shows when the loop really stepped, which was a little after each deadline.
+        self._has_every_tick = recording.filtered and recording.usual_gap < 1.5 / config.loop.rate
+        self._filter_rate = min(config.loop.rate, MOST_FILTER_STEPS / max(recording.gaps.sum(), 1.0))
+        self._is_recorded = [bool(np.isfinite(column).any()) for column in recording.inputs.T]
+
+        commands = np.column_stack([recording.overrides, recording.stopped])
+        self._has_command: NDArray[Any] = np.asarray(_differs_from_last(commands).any(axis=1)) | recording.fresh_starts
+        self._is_new = _differs_from_last(recording.inputs)
+        self._is_new[[*recording.starts, *self._faults_before]] = True
+        self._has_news: NDArray[Any] = np.asarray(self._is_new.any(axis=1))
+        self.steps, self.seen, self.step_of_row = array("d"), array("d"), array("q")
+        self._step_count = 0
+        self._start(0)
+
+    def play(self, first: int, end: int) -> None:
+        recording, rows = self._recording, slice(first, end)
+        columns: list[NDArray[Any]] = [
+            recording.times[rows],
+            recording.inputs[rows],
+            self._has_command[rows],
+            self._has_news[rows],
+        ]
+        lists = [column.tolist() for column in columns]
+        for row, (time, inputs, has_command, is_new) in enumerate(zip(*lists, strict=True), first):
+            if row and row in recording.starts:
+                self._start(row)
+            elif row and not self._has_every_tick:
+                self._fill_gap(row, time - self._offset)
+            engine, now = self._engine, time - self._offset
+            if has_command:
+                self._obey(row)
+            if not recording.filtered:
+                self._take_raw(inputs, now)
+            elif is_new:
+                self._take_filtered(row, inputs, now)
+            engine.step_if_needed(now)
+            self.step_of_row.append(self._step_count)
+            self._note(now)
+            if not recording.filtered:
+                self.seen.extend(engine.readings.values)
+
+    def _start(self, row: int) -> None:
+        """Begin with a new engine: as at power-on, or in the state that the row gives."""
+        recording = self._recording
+        start = recording.starts.get(row, {})
+        now = start.get(CLOCK, 0.0)
+        self._offset = float(recording.times[row]) - now
+        self._engine = engine = Engine(self._config, now)
+        engine.load(self._model)
+        engine.readings.ticks = TickGrid(self._filter_rate, now)
+        if start:
+            restore_start(engine, recording, row)
         # A recorded column is the truth, unless it follows from outputs: those are this model's own.
-        self._recorded = set(np.flatnonzero(np.isfinite(recording.inputs).any(axis=0)).tolist())
-        self._from_outputs: set[int] = set()
-        for each in self.derived:
-            if each.of_output or each.source in self._from_outputs:
-                self._from_outputs.add(each.index)
-        self._recorded_until: dict[Derived, float] = {}
+        for index, derived in list(engine.derived.items()):
+            if self._is_recorded[index] and not derived.source.follows_output:
+                del engine.derived[index]
+            elif self._is_recorded[index] and start:
+                engine.derived[index] = _FromRecordedPast(derived, engine, index)
 
-    def apply_events(self, row: int, now: float) -> None:
-        recording, controller = self._recording, self.controller
-        if np.isfinite(recording.since[row, 0]):
-            reasons = [Reason(int(code)) for code in recording.reasons[row]]
-            states = zip(recording.values[row].tolist(), recording.since[row].tolist(), reasons, strict=True)
-            controller.resume_at(now, list(states))
-            cut = {name for name, reason in zip(self._config.outputs, reasons, strict=True) if reason is Reason.cutoff}
-            controller.set_latches({cutoff.key for cutoff in self._config.cutoffs if cutoff.output in cut})
-            self._restart_derived(now, has_a_past=True)
-        elif row == 0:
-            controller.start_at(now)
-            self._restart_derived(now, has_a_past=False)
-        if controller.stopped and not recording.stopped[row]:
-            controller.set_latches(())
-        controller.stopped = bool(recording.stopped[row])
-        for index, value in enumerate(recording.overrides[row].tolist()):
-            controller.set_override(index, value)
+    def _fill_gap(self, row: int, now: float) -> None:
+        """Let the timers act between two rows, and fault the inputs if that gap is a hole."""
+        engine, before = self._engine, float(self._recording.times[row - 1]) - self._offset
+        for life, index in self._faults_before.get(row, ()):
+            self._run_until(before + life)
+            engine.readings.fault(index, "a hole in the log")
+            engine.step(before + life)
+            self._note(before + life)
+        self._run_until(now)
 
-    def derive(self, now: float, readings: list[float]) -> None:
-        for each in self.derived:
-            recorded = readings[each.index]
-            each.update(now, readings, self.controller.values)
-            if now <= self._recorded_until[each]:
-                readings[each.index] = recorded
+    def _run_until(self, now: float) -> None:
+        for time in self._engine.steps_before(now):
+            self._note(time)
 
-    def _restart_derived(self, now: float, has_a_past: bool) -> None:
-        for each in self.derived:
-            each.forget()
-            if each.index not in self._recorded:
-                self._recorded_until[each] = -NEVER
-            elif each.index in self._from_outputs:
-                self._recorded_until[each] = now + each.delay if has_a_past else -NEVER
+    def _obey(self, row: int) -> None:
+        engine = self._engine
+        if self._recording.stopped[row]:
+            engine.stop()
+        elif engine.stopped:
+            engine.resume()
+        for index, value in enumerate(self._recording.overrides[row].tolist()):
+            engine.override(index, value)
+
+    def _take_raw(self, inputs: list[float], now: float) -> None:
+        readings = self._engine.readings
+        readings.has_news = True
+        for index, value in enumerate(inputs):
+            if self._is_derived[index]:
+                readings.values[index] = value
+            elif isnan(value):
+                readings.fault(index, "an empty cell")
             else:
-                self._recorded_until[each] = NEVER
+                readings.take(index, value, now)
+
+    def _take_filtered(self, row: int, inputs: list[float], now: float) -> None:
+        readings = self._engine.readings
+        readings.values[:], readings.has_news = inputs, True
+        if self._engine.derived:  # a rate needs the time of each reading
+            for index in np.flatnonzero(self._is_new[row]).tolist():
+                readings.read_at[index] = now
+
+    def _note(self, now: float) -> None:
+        step = [now]
+        for output in self._engine.outputs:
+            step += output.value, output.level, output.proposal
+        self.steps.extend(step)
+        self._step_count += 1
+
+
+class _FromRecordedPast(Derived):
+    """Follows the recorded column until its own delay line reaches back to the start of the replay."""
+
+    def __init__(self, derived: Derived, engine: Engine, index: int) -> None:
+        vars(self).update(vars(derived))
+        self._readings, self._index = engine.readings.values, index
+        self._until = engine.guards.ticks.after(engine.time + derived.delay)
+
+    def update(self, now: float) -> float:
+        super().update(now)
+        if now < self._until:
+            self.assume(self._readings[self._index], now)
+        return self.value
+
+    def deadline(self, now: float) -> float:
+        return min(super().deadline(now), self._until if now < self._until else NEVER)
+
+
+def _differs_from_last(table: Array) -> NDArray[np.bool_]:
+    """For each cell, whether it differs from the one above. The first row always does."""
+    differs = np.ones(table.shape, bool)
+    differs[1:] = (table[1:] != table[:-1]) & ~(np.isnan(table[1:]) & np.isnan(table[:-1]))
+    return differs

@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pi_neuron.errors import InvalidError, shown
+from pi_neuron.formats.table import history_columns
 from pi_neuron.formats.table.reader import Table
 from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import counted
 from pi_neuron.training.examples import Columns, class_columns, with_absent_classes
 
-BOOKKEEPING = ("time", "timestamp", "stopped")
-# What a recorded history has beside each output.
-COMPANIONS = (".network", ".override", ".since", ".guard")
+BOOKKEEPING = (history_columns.TIME, history_columns.STOPPED, "timestamp")
 COUNTERS = ("#", "id", "index", "no", "nr", "row", "unnamed: 0")
 # A first column that counts this far is taken for row numbers, whatever its name.
 LONG_COUNT = 20
@@ -93,11 +92,13 @@ def _output(table: Table, name: str, as_classes: bool, model: Sequence[str] | No
 
 
 def _recorded_outputs(table: Table) -> list[str]:
-    return [name for name in table.names if any(name + ending in table.names for ending in COMPANIONS)]
+    return [name for name in table.names if any(name + ending in table.names for ending in history_columns.SUFFIXES)]
 
 
 def _candidates(table: Table, taken: Sequence[str]) -> list[str]:
-    companions = {name + ending for name in table.names for ending in COMPANIONS}
+    companions = {name + ending for name in table.names for ending in history_columns.SUFFIXES}
+    if history_columns.CLOCK in table.names:
+        companions |= {name for name in table.names if name.startswith(history_columns.STATE)}
     return [name for name in table.names if not (name in taken or name in companions or name.lower() in BOOKKEEPING)]
 
 

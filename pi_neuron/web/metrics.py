@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, SupportsFloat
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 
-from pi_neuron.guards.guard import Reason
+from pi_neuron.guards.reason import Reason
 from pi_neuron.service.history.tally import LATENESS_BOUNDS
 from pi_neuron.service.service import Service
 from pi_neuron.web.access import Reader

@@ -1,18 +1,18 @@
-from math import exp, isnan, nan
+from math import exp, nan
 
 import pytest
 
 from pi_neuron.config.load import parse_config
-from pi_neuron.control.conditioner import Conditioner
-from pi_neuron.control.derived import SAMPLES
-from pi_neuron.control.engine import Engine
+from pi_neuron.control.delay_line import POINTS, DelayLine
+from pi_neuron.control.filters import Filters
 from pi_neuron.devices.registry import INPUTS
 from pi_neuron.errors import InvalidError
+from tests.engines import controller_for
 
 
 def conditioned(readings, **options):
-    conditioner = Conditioner(INPUTS.parse({"type": "remote", **options}))
-    return [conditioner.take(value, at) for at, value in enumerate(readings)]
+    filters = Filters(INPUTS.parse({"type": "remote", **options}))
+    return [filters.take(value, at) for at, value in enumerate(readings)]
 
 
 def test_calibration_joins_its_points_and_goes_on_beyond_them():
@@ -37,22 +37,22 @@ def test_a_median_removes_a_spike():
 
 
 def test_smoothing_follows_its_time_constant_at_any_spacing():
-    conditioner = Conditioner(INPUTS.parse({"type": "remote", "smoothing": "10s"}))
-    conditioner.take(0, 0)
-    assert conditioner.take(1, 10) == pytest.approx(1 - exp(-1))
-    assert conditioned([0] + [1] * 10, smoothing="10s")[-1] == pytest.approx(1 - exp(-1))
+    filters = Filters(INPUTS.parse({"type": "remote", "smoothing": "10s"}))
+    assert [filters.take(0, 0), filters.take(1, 1), filters.take(1, 11)] == pytest.approx([0, 0, 1 - exp(-1)])
+    assert conditioned([0] + [1] * 11, smoothing="10s")[-1] == pytest.approx(1 - exp(-1))
 
 
 def controller_with(**derived):
     inputs = {"x": {"type": "remote"}, "d": {"of": "x", **derived}}
-    return Engine(parse_config({"inputs": inputs, "outputs": {"y": {"type": "value"}}}), 0.0)
+    return controller_for({"loop": {"rate": 1}, "inputs": inputs, "outputs": {"y": {"type": "value", "needs": []}}})
 
 
-def derive(controller, xs, interval=1.0):
-    rows = [[x, nan] for x in xs]
-    for tick, row in enumerate(rows):
-        controller.step(tick * interval, row)
-    return [row[1] for row in rows]
+def derive(controller, xs, start=0):
+    seen = []
+    for now, x in enumerate(xs, start):
+        controller.step(now, {"x": x})
+        seen.append(controller.inputs["d"])
+    return seen
 
 
 def test_previous_gives_the_value_a_delay_ago_and_the_first_value_until_then():
@@ -61,21 +61,22 @@ def test_previous_gives_the_value_a_delay_ago_and_the_first_value_until_then():
 
 
 def test_rate_is_change_per_second_and_never_spans_a_fault():
-    rates = derive(controller_with(type="rate", delay="2s"), [0, 3, 6, 9, nan, 100, 100])
-    assert rates == pytest.approx([0, 1.5, 3, 3, nan, 0, 0], nan_ok=True)
+    rates = derive(controller_with(type="rate", delay="2s"), [0, 3, 6, 9, None, 100, 100])
+    assert rates == pytest.approx([0, 1.5, 3, 3, None, 0, 0])
 
 
 def test_previous_of_an_output_is_its_guarded_value():
     controller = controller_with(type="previous", of="y")
-    controller.set_override(0, 7.0)
-    assert derive(controller, [1, 1]) == [0, 7]
+    assert derive(controller, [1]) == [0]
+    controller.override("y", 7.0)
+    assert (controller.inputs["d"], derive(controller, [1], start=1)) == (0, [7])
 
 
 def test_a_long_delay_at_a_high_rate_takes_bounded_memory():
-    controller = controller_with(type="rate", delay="10s")
-    rates = derive(controller, [tick / 1000 for tick in range(20_000)], interval=0.001)
-    assert rates[-1] == pytest.approx(1, rel=2 / SAMPLES) and not isnan(rates[0])
-    assert len(controller.derived[0]._changes) <= SAMPLES + 2
+    line = DelayLine(10.0)
+    pasts = [line.held(tick / 1000, tick / 1000) for tick in range(20_000)]
+    assert (pasts[0], pasts[-1]) == (0, pytest.approx(10, rel=2 / POINTS))
+    assert len(line._points) <= POINTS + 2
 
 
 def test_a_derived_input_cannot_follow_itself():

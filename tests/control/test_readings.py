@@ -4,6 +4,7 @@ import pytest
 
 from pi_neuron.control.readings import Readings
 from pi_neuron.devices.registry import INPUTS
+from pi_neuron.timing import TickGrid
 
 
 class Bench:
@@ -11,22 +12,22 @@ class Bench:
 
     def __init__(self, **options):
         self.faults = []
-        self.readings = Readings([INPUTS.parse(options)], 0.0, lambda _, cause: self.faults.append(cause))
+        self.readings = Readings([INPUTS.parse(options)], TickGrid(50, 0.0), lambda _, cause: self.faults.append(cause))
 
     def at(self, now, *reports):
         self.readings.reports.extend((0, value, now) for value in reports)
-        self.readings.update(now)
+        self.deadline = self.readings.update(now)
         return self.readings.values[0]
 
     def play(self, edges):
         """Every change of value, as (time, value)."""
         seen, edges = [(0, self.at(0, 0.0))], list(edges)
-        while edges or self.readings.deadline < 100:
-            if edges and edges[0][0] <= self.readings.deadline:
+        while edges or self.deadline < 100:
+            if edges and edges[0][0] <= self.deadline:
                 now, level = edges.pop(0)
                 value = self.at(now, level)
             else:
-                now = self.readings.deadline + 1e-9
+                now = self.deadline + 1e-9
                 value = self.at(now)
             if value != seen[-1][1]:
                 seen.append((pytest.approx(now), value))
@@ -60,7 +61,7 @@ def test_a_remote_input_is_faulted_until_its_first_value_and_after_max_age():
     bench = Bench(type="remote", max_age="30s")
     assert isnan(bench.at(1))
     assert bench.at(2, 15.0) == bench.at(31.9) == 15
-    assert bench.readings.deadline == 32
+    assert bench.deadline == 32
     assert isnan(bench.at(32))
     assert bench.at(40, 16.0) == 16
     assert bench.faults == ["no valid reading for 30s", None]

@@ -2,13 +2,10 @@
 
 import re
 import shlex
-from math import nan
 from pathlib import Path
 
+from pi_neuron import Controller
 from pi_neuron.config.load import load_config
-from pi_neuron.control.binding import bind
-from pi_neuron.control.engine import Engine
-from pi_neuron.control.readings import Readings
 from pi_neuron.demos.catalogue import demo_folder
 from pi_neuron.formats.model.model_json import load
 from tests.daemons import cli
@@ -39,38 +36,32 @@ class ClosedLoop:
 
     def __init__(self, name, world, network, latency=0.0):
         self.config, self.world, self.latency = config_of(name), world, latency
-        self.controller = Engine(self.config, 0.0)
-        self.controller.load(bind(network, self.config))
-        self.readings = Readings(list(self.config.inputs.values()), 0.0, lambda *_: None)
+        self.controller = Controller(self.config, network)
         self.now = 0.0
+        self.controller.step(self.now)
         self.touched = set()
         self._due = dict.fromkeys(world.measure(), 0.0)
         self._on_the_way = []
 
     @property
     def outputs(self):
-        return dict(zip(self.config.outputs, self.controller.values, strict=True))
+        return self.controller.outputs
 
     @property
     def reasons(self):
-        return {name: reason.name for name, reason in zip(self.config.outputs, self.controller.reasons, strict=True)}
+        return self.controller.reasons
 
-    def set(self, name, value=nan):
+    def set(self, name, value=None):
         """As a user does. Without a value, unplug it."""
         self.touched.add(name)
-        index = list(self.config.inputs).index(name)
-        if value == value:
-            self.readings.take(index, value, self.now)
-        else:
-            self.readings.fault(index, "unplugged")
+        self.controller.step(self.now, {name: value})
 
     def ticks(self, seconds):
         period = 1 / self.config.loop.rate
         for _ in range(round(seconds / period)):
             self.now += period
             self.world.move(period, self.outputs)
-            self._sense()
-            self.controller.step(self.now, self.readings.values)
+            self.controller.step(self.now, self._sense())
             yield self.now
 
     def run(self, seconds):
@@ -78,11 +69,12 @@ class ClosedLoop:
             pass
 
     def _sense(self):
-        for index, (name, part) in enumerate(self.config.inputs.items()):
+        for name, part in self.config.inputs.items():
             if name in self._due and self.now >= self._due[name]:
                 self._due[name] += part.every
                 if name not in self.touched:
-                    self._on_the_way.append((index, self.world.measure()[name], self.now + self.latency))
+                    self._on_the_way.append((name, self.world.measure()[name], self.now + self.latency))
+        arrived = {}
         while self._on_the_way and self._on_the_way[0][2] <= self.now:
-            self.readings.reports.append(self._on_the_way.pop(0))
-        self.readings.update(self.now)
+            name, arrived[name], _ = self._on_the_way.pop(0)
+        return arrived

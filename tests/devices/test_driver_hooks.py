@@ -57,10 +57,10 @@ def test_a_conflict_is_refused_at_the_drivers_option():
 
 @pytest.mark.filterwarnings("ignore:Field name")
 def test_an_option_that_a_property_would_hide_is_refused():
-    with pytest.raises(InvalidError, match="the option slew_rate of the driver Slow"):
+    with pytest.raises(InvalidError, match="the option stated_slew of the driver Slow"):
 
         class Slow(Valve):
-            slew_rate: float = 3.0
+            stated_slew: float = 3.0
 
 
 def test_its_advice_is_shown_under_its_name():

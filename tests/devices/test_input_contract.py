@@ -20,6 +20,7 @@ from pi_neuron.devices.registry import INPUTS
 from pi_neuron.devices.sampled_input import PeriodicInput
 from pi_neuron.errors import InvalidError
 from pi_neuron.loop.pins import OpenPins
+from pi_neuron.timing import TickGrid
 from tests.daemons import wait_until
 
 # For each type: its options, values to set, and its resolution.
@@ -58,7 +59,9 @@ class Bench:
     def __init__(self, board, options):
         config = Config.parse({"inputs": {"x": options}, "outputs": {"y": {"type": "value"}}})
         self.part, self.faults = config.inputs["x"], []
-        self.readings = Readings([self.part], time.monotonic(), lambda _, cause: self.faults.append(cause))
+        self.readings = Readings(
+            [self.part], TickGrid(50, time.monotonic()), lambda _, cause: self.faults.append(cause)
+        )
         self.wiring = OpenPins(config, board)
         self.wiring.open_inputs(self.readings, lambda: None)
 

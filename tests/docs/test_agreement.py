@@ -221,7 +221,7 @@ def missing_pages(page):
         (missing_keys, "docs/config.md", "discovery_prefix"),
         (missing_types, None, "mcp3302"),
         (missing_routes, "docs/api.md", "DELETE /api/trial"),
-        (missing_packages, "docs/architecture.md", "`replay`"),
+        (missing_packages, "docs/architecture.md", "`simulation`"),
         (missing_pages, "README.md", "tables.md"),
     ],
 )

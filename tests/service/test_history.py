@@ -17,7 +17,8 @@ def config(tmp_path):
 
 
 def tick(record, number):
-    record.fine.append(record.pack_head(number, 0, number, 0, 1, RUNNING) + record.pack_body(*[0] * 10))
+    head = record.pack_head(number, 0, number, 0, 1, RUNNING)
+    record.fine.append(head + record.fine.newest()[len(head) :])
 
 
 def test_the_ring_may_wrap_while_it_is_read(config, monkeypatch):

@@ -38,13 +38,22 @@ max_on = "60ms"
 type = "pwm"
 pin = 18
 slew = 7
+[outputs.boiler]
+type = "slow_pwm"
+pin = 22
+active_low = true
+period = "50ms"
+min_on = "5ms"
+min_off = "5ms"
 [[cutoffs]]
 output = "heater"
 input = "x"
 above = 0.8
 release = 0.6
 """
-MODEL = one_layer(["x", "trend", "before"], ["heater", "fan"], [[4, 0.01, 0], [-3, 0.02, 1]], [0, 0])
+MODEL = one_layer(
+    ["x", "trend", "before"], ["heater", "fan", "boiler"], [[4, 0.01, 0], [-3, 0.02, 1], [1, 0, 0]], [0, 0, 0]
+)
 
 
 def stir(daemon, rounds):
@@ -82,9 +91,21 @@ def test_history_replays_exactly_also_across_a_restart_of_the_loop(new_daemon, t
     assert_exact(daemon.http.post("/api/preview", json=MODEL).json())
 
 
+def test_history_that_begins_in_mid_run_replays_exactly(new_daemon, tmp_path):
+    latching = '[[cutoffs]]\noutput = "heater"\ninput = "x"\nabove = 5\nlatch = true\n'
+    daemon, history = new_daemon(BUSY + latching, MODEL).start(), tmp_path / "history.csv"
+    stir(daemon, 20)
+    daemon.set(x=0.9)
+    time.sleep(0.3)
+    cut = time.monotonic() - 0.1
+    stir(daemon, 100)
+    history.write_bytes(daemon.http.get(f"/api/history.csv?last={time.monotonic() - cut:.3f}s").content)
+    assert_exact(replayed(daemon, history))
+
+
 def test_a_recording_is_capped_saved_at_the_end_and_replays_exactly(new_daemon):
-    config = BUSY.replace("release = 0.6", "") + '[history]\nrecord = true\nbatch = "100ms"\nmax_megabytes = 0.1\n'
-    daemon = new_daemon(config.replace('"relay"', '"digital"'), MODEL).start()
+    config = BUSY + '[history]\nrecord = true\nbatch = "100ms"\nmax_megabytes = 0.1\n'
+    daemon = new_daemon(config, MODEL).start()
     stir(daemon, 300)
     daemon.http.put("/api/outputs/fan/override", json={"value": 0.123}).raise_for_status()
     assert daemon.stop() == 0
@@ -132,10 +153,21 @@ max_on = "240s"
 def test_a_users_own_table_gets_the_guards(tmp_path):
     files = Daemon(tmp_path, HEATER, one_layer(["temp"], ["heater"], [[0]], [9]))
     table, out = tmp_path / "t.csv", tmp_path / "out.csv"
-    temps = {0: "15,5", 10: "15,5", 249: "15", 250: "15", 260: "15", 280: "85", 290: "85", 300: "15", 310: ""}
+    temps = {
+        0: "15,5",
+        10: "15,5",
+        130: "15",
+        249: "15",
+        250: "15",
+        260: "15",
+        280: "85",
+        290: "85",
+        300: "15",
+        310: "",
+    }
     table.write_text("Time;Temp\n" + "".join(f"{at};{temp}\n" for at, temp in temps.items()))
     report = replayed(files, table, "-o", out)
-    assert [float(line.split(",")[2]) for line in out.read_text().splitlines()[1:]] == [0, 1, 1, 0, 1, 1, 0, 1, 0]
+    assert [float(line.split(",")[2]) for line in out.read_text().splitlines()[1:]] == [0, 1, 1, 1, 0, 1, 1, 0, 1, 0]
     assert report["outputs"]["heater"]["replayed"]["on_time"] == 280
 
 

@@ -46,7 +46,7 @@ class SettingInput(Input):
     settable: ClassVar[bool] = True
 
     @property
-    def initial_value(self) -> float:
+    def setting_initial(self) -> float:
         return self.initial
 
     @model_validator(mode="after")

@@ -39,7 +39,9 @@ def preview(network: Network, config: Config, history: RecentTicks) -> Preview:
         raise TooLargeError("layers", found, f"the limit is {MOST_SECONDS:g}s; use `pi-neuron replay` on history.csv")
     replayed = replay(recorded, config, plan)
     rows = slice(None, None, -(-len(recorded) // CHART_POINTS))
-    before, after = (dict(zip(config.outputs, of.values[rows].T.tolist(), strict=True)) for of in (recorded, replayed))
+    before, after = (
+        dict(zip(config.outputs, of.values[rows].T.tolist(), strict=True)) for of in (recorded, replayed.rows)
+    )
     return Preview(
         **vars(compare(recorded, replayed, config)), chart=Chart(recorded.times[rows].tolist(), before, after)
     )

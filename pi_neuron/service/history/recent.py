@@ -1,4 +1,4 @@
-"""The loop's record, read as arrays."""
+"""The ticks that are still in shared memory, read as arrays."""
 
 import threading
 import time
@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.engine import has_memory
+from pi_neuron.guards.chain import GuardChain
 from pi_neuron.loop import clock
 from pi_neuron.loop.shared_state import FIRST, RESUMED, RUNNING, STOPPED, TRIAL, Ring, SharedState
-from pi_neuron.simulation.recording import Recording
+from pi_neuron.simulation.recording import PER_OUTPUT, Recording, start_columns
+from pi_neuron.timing import NEVER
 
 Rows = NDArray[np.void]
 
@@ -37,15 +38,17 @@ class RecentTicks:
     def __init__(self, config: Config, record: SharedState) -> None:
         self._record = record
         self._rate = config.loop.rate
-        self._has_memory = has_memory(config)
+        self._start_columns = start_columns(config)
+        has_derived = any(part.derived_from for part in config.inputs.values())
+        self._has_memory = has_derived or GuardChain(config, 0.0).remembers
         self._has_latches = any(cutoff.latch for cutoff in config.cutoffs)
         self.dtype = np.dtype(
             [(name, code[-1], (int(code[:-1]),) if code[:-1] else ()) for name, code in record.layout.items()]
         )
-        self._lateness, self._lateness_at = (0.0, 0.0), -clock.NEVER
+        self._lateness, self._lateness_at = (0.0, 0.0), -NEVER
 
     def recent(self, last: float | None = None, every: float | None = None) -> Recording:
-        after = clock.now() - (last or clock.NEVER)
+        after = clock.now() - (last or NEVER)
         if every:
             rows = self._reaching_back(after)
             rows = rows[np.unique(rows["time"] // every, return_index=True)[1]]
@@ -55,7 +58,7 @@ class RecentTicks:
 
     def changes(self) -> list[Change]:
         """Each new version, and the start and end of each trial."""
-        rows, offset = self._reaching_back(-clock.NEVER), wall_clock_offset()
+        rows, offset = self._reaching_back(-NEVER), wall_clock_offset()
         versions, trials = rows["version"], rows["flags"] & TRIAL != 0
         changed = np.flatnonzero((np.diff(versions) != 0) | np.diff(trials)) + 1
         return [Change(float(rows["time"][row]) + offset, int(versions[row]), bool(trials[row])) for row in changed]
@@ -64,7 +67,7 @@ class RecentTicks:
         """Every tick that is still in memory, from a monotonic time on."""
         return self._snapshot(self._record.fine, after)
 
-    def follow(self, read: Callable[[], None], interval: float = clock.NEVER) -> None:
+    def follow(self, read: Callable[[], None], interval: float = NEVER) -> None:
         """Call `read` from a thread at this interval, and whenever a third of the ring is new, so none is missed."""
         ring = self._record.fine
         idle = threading.Event()  # never set; unlike time.sleep, its wait also works under libfaketime
@@ -82,21 +85,19 @@ class RecentTicks:
     def recording(self, rows: Rows, offset: float, continues: bool | None = None) -> Recording:
         """For rows that will be read after others, `continues` says whether they follow on with none lost between."""
         flags, times = rows["flags"], rows["time"]
-        # Rows on which a replay needs the guards' state: it knows only how a first start begins.
+        # A replay needs the guards' state on these rows, since it does not follow from the rows before.
         fresh = flags & (FIRST | RESUMED * self._has_latches) != 0
-        if len(rows) and continues is None:
-            fresh[0] = self._has_latches or not flags[0] & FIRST
+        fresh[:1] |= continues is None
         fresh &= self._has_memory
-        if continues is False:  # the daemon may have been down, or the clock set, since the rows before
-            fresh[:1] = True
-        fresh = fresh[:, None]
-        return Recording(
-            times + offset,
-            **{field: rows[field] for field in ("inputs", "values", "proposals", "overrides")},
-            since=np.where(fresh, times[:, None] - rows["switched_at"], np.nan),
-            reasons=np.where(fresh, rows["reasons"], np.nan),
-            stopped=(flags & STOPPED != 0).astype(float),
-        )
+        fresh[:1] |= continues is False  # the daemon may have been down, or the clock set, since the rows before
+        starts = {}
+        for index in np.flatnonzero(fresh).tolist():
+            row = rows[index]
+            cells = np.hstack([row["time"] - row["switched_at"], row["reasons"], row["time"], row["guards"]])
+            starts[index] = dict(zip(self._start_columns, cells.tolist(), strict=True))
+        columns = {field: rows[field] for field in ("inputs", *PER_OUTPUT)}
+        stopped = (flags & STOPPED != 0).astype(float)
+        return Recording(times + offset, **columns, stopped=stopped, starts=starts, filtered=True)
 
     def lateness_us(self) -> tuple[float, float]:
         """The median and the 99th percentile, over about the last ten seconds."""
@@ -113,7 +114,7 @@ class RecentTicks:
     def _reaching_back(self, after: float) -> Rows:
         """Every tick, preceded by the coarse rows that are older."""
         rows, older = self.ticks(after), self._snapshot(self._record.coarse, after)
-        return np.concatenate([older[older["time"] < rows["time"].min(initial=clock.NEVER)], rows])
+        return np.concatenate([older[older["time"] < rows["time"].min(initial=NEVER)], rows])
 
     def _slots(self, ring: Ring, newest: int) -> Rows:
         rows = np.frombuffer(ring.memory, self.dtype)

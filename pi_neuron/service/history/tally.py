@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pi_neuron.config.schema import Config
-from pi_neuron.guards.guard import Reason
+from pi_neuron.guards.reason import Reason
 from pi_neuron.service.history.recent import RecentTicks, Rows
 
 LATENESS_BOUNDS = (50e-6, 100e-6, 250e-6, 500e-6, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5)

@@ -6,6 +6,7 @@ from math import isfinite
 import numpy as np
 
 from pi_neuron.config.schema import Config
+from pi_neuron.control.proposer import with_fallbacks
 from pi_neuron.devices.driver import Input
 from pi_neuron.errors import ConflictError, InvalidError, shown, suggest
 from pi_neuron.loop.shared_state import SharedState
@@ -45,9 +46,8 @@ class Axis:
 
 def present_inputs(network: Network, config: Config, record: SharedState) -> list[float]:
     """What the loop gives the network now, in the model's order. NaN for a fault without a fallback."""
-    readings = dict(zip(config.inputs, record.latest().inputs, strict=True))
-    fallbacks = ((readings[name], config.inputs[name].fallback) for name in network.input_names)
-    return [value if isfinite(value) or fallback is None else fallback for value, fallback in fallbacks]
+    given = dict(zip(config.inputs, with_fallbacks(config, record.latest().inputs), strict=True))
+    return [given[name] for name in network.input_names]
 
 
 def look_inside(network: Network, config: Config, inputs: list[float]) -> Neurons | None:

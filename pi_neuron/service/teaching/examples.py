@@ -1,14 +1,15 @@
 """Examples of what is right, kept in the store for teaching."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import isnan
 
 import numpy as np
 import orjson
 
 from pi_neuron.config.rules import require_known
 from pi_neuron.config.schema import Config
+from pi_neuron.control.proposer import with_fallbacks
 from pi_neuron.errors import ConflictError, NotFoundError
 from pi_neuron.formats.table.writer import csv_header, csv_rows
 from pi_neuron.loop.shared_state import SharedState
@@ -42,10 +43,11 @@ class Examples:
         for name, value in outputs.items():
             require_known("outputs", name, "output", config.outputs)
             config.outputs[name].require_possible(f"outputs.{name}", value)
-        seen = {
-            name: self._usable(name, inputs.get(name, reading))
-            for name, reading in zip(config.inputs, row.inputs, strict=True)
-        }
+        present = zip(config.inputs, with_fallbacks(config, row.inputs), strict=True)
+        seen = {name: inputs.get(name, value) + 0.0 for name, value in present}  # -0.0 and 0.0 are the same input
+        for name, value in seen.items():
+            if isnan(value):
+                raise ConflictError(f"inputs.{name}", "it is faulted", "mend it, or give its value in the example")
         wanted = dict(zip(config.outputs, row.values, strict=True)) | dict(outputs)
         texts = [orjson.dumps(part, option=orjson.OPT_SORT_KEYS).decode() for part in (seen, wanted)]
         with self._store.transaction() as db:
@@ -71,10 +73,3 @@ class Examples:
     def to_csv(self) -> bytes:
         names = [*self._config.inputs, *self._config.outputs]
         return b"".join([csv_header(names), *csv_rows(self.table(names))])
-
-    def _usable(self, name: str, value: float) -> float:
-        """What the network would be given."""
-        usable = self._config.inputs[name].fallback if math.isnan(value) else value
-        if usable is None:
-            raise ConflictError(f"inputs.{name}", "it is faulted", "mend it, or give its value in the example")
-        return usable + 0.0  # -0.0 and 0.0 are the same input

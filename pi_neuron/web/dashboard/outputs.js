@@ -8,40 +8,6 @@ import { duration, largest, number, reading, share, signed } from "./numbers.js"
 
 const MOST_INFLUENCES = 3;
 
-function cutoffsOf(name, { config, state }) {
-  const acting = config.cutoffs.filter(({ output, input, above, below, release }) => {
-    const { value, ok } = state.inputs[input];
-    const side = above == null ? "below" : "above";
-    const past = above == null ? value <= (release ?? below) : value >= (release ?? above);
-    return output === name && (!ok || past || state.latched.includes(`${output}:${input}:${side}`));
-  });
-  const told = ({ input, above, below }) =>
-    state.inputs[input].ok
-      ? `${input} went ${above == null ? "below" : "above"} ${reading(above ?? below, config.inputs[input])}`
-      : `${input} is faulted`;
-  return acting.length ? `: ${[...new Set(acting.map(told))].join(", ")}` : "";
-}
-
-const partnersOf = (name, { config }) =>
-  config.interlocks
-    .flatMap(({ outputs }) => (outputs.includes(name) ? outputs.filter((other) => other !== name) : []))
-    .join(", ");
-
-const REASONS = {
-  network: () => "Follows the network",
-  override: () => "Overridden by hand",
-  unbound: () => "Safe: no model drives it",
-  stopped: () => "Held safe by the stop",
-  cutoff: (name, app) => `Held by a cut-off${cutoffsOf(name, app)}`,
-  fault: () => "Held safe by a fault",
-  max_on: () => "Resting after its longest time on",
-  interlock: (name, app) => `Held off by the interlock with ${partnersOf(name, app)}`,
-  limit: () => "Held at its limit",
-  min_on: () => "Kept on by its minimum on time",
-  min_off: () => "Kept off by its minimum off time",
-  slew: () => "Ramping at its slew rate",
-};
-
 function overrideForm(name, part) {
   const path = `outputs/${encodeURIComponent(name)}/override`;
   const value = outputChoice(`Override of ${name}`, part);
@@ -109,10 +75,7 @@ function outputView(app, name, part) {
     setLevel(lamp, share(Math.abs(now.value), [0, largest(part.range ?? [1])]));
     setText(value, reading(now.value, part));
     setText(wanted, now.network == null ? "network proposes nothing" : `network wants ${number(now.network)}`);
-    setText(
-      reason,
-      REASONS[now.reason](name, app) + (now.remaining == null ? "" : `, ${duration(now.remaining)} more`),
-    );
+    setText(reason, now.cause + (now.remaining == null ? "" : `, ${duration(now.remaining)} more`));
     reason.dataset.reason = now.reason;
     if (end) end.hidden = now.override == null;
     influences.show(app.neurons?.influence?.[name], app.model?.inputs.length ?? 0);

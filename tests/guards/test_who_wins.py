@@ -1,6 +1,5 @@
 """Each rule of "who wins" and each reason, on a fake clock."""
 
-import json
 import tomllib
 from math import nan
 
@@ -9,9 +8,11 @@ import pytest
 from pi_neuron.config.load import parse_config
 from pi_neuron.control.binding import bind
 from pi_neuron.control.engine import Engine
-from pi_neuron.control.readings import Readings
-from pi_neuron.formats.model import model_json
+from pi_neuron.devices.board.board import Board
+from pi_neuron.devices.board.simulated_pins import SimulatedFactory
+from pi_neuron.loop.pins import OpenPins
 from tests.daemons import one_layer
+from tests.engines import controller_for, network_from, step_on
 
 RELAY = 'type = "relay"\nactive_low = true\n'
 PWM = 'type = "pwm"\n'
@@ -23,24 +24,27 @@ class Rig:
     """Outputs a and b, for which the network proposes the inputs x and y. It does not use temp."""
 
     def __init__(self, a, b=PWM, rest="", temp="", x=""):
-        inputs = (f'[inputs.{name}]\ntype = "remote"\n{more}\n' for name, more in (("x", x), ("y", ""), ("temp", temp)))
-        text = f"{''.join(inputs)}[outputs.a]\npin = 5\n{a}\n[outputs.b]\npin = 6\n{b}\n{rest}"
-        self.config = parse_config(tomllib.loads(text))
-        self.controller = Engine(self.config, 0.0)
+        self.text = "[loop]\nrate = 1\n"
+        for name, more in (("x", x), ("y", ""), ("temp", temp)):
+            self.text += f'[inputs.{name}]\ntype = "remote"\n{more}\n' + 'max_age = "1d"\n' * ("max_age" not in more)
+        self.text += f"[outputs.a]\npin = 5\n{a}\n[outputs.b]\npin = 6\n{b}\n{rest}"
+        self.config = parse_config(tomllib.loads(self.text))
+        self.engine = Engine(self.config, 0.0)
         self.readings = {"x": 0.0, "y": 0.0, "temp": 20.0}
         self.load(["x", "y"], ["a", "b"], [[1, 0], [0, 1]])
 
     def load(self, inputs, outputs, weights):
         model = one_layer(inputs, outputs, weights, [0] * len(outputs), "linear")
-        self.controller.load(bind(model_json.loads(json.dumps(model).encode()), self.config))
+        self.engine.load(bind(network_from(model), self.config))
 
     def at(self, now, **readings):
         self.readings |= readings
-        self.written = self.controller.step(now, [float(value) for value in self.readings.values()])
+        step_on(self.engine, now, self.readings.values())
         return self.output(0)
 
     def output(self, index):
-        return pytest.approx(self.controller.values[index]), self.controller.reasons[index].name
+        output = self.engine.outputs[index]
+        return pytest.approx(output.value), output.reason.name
 
 
 def test_a_relay_has_hysteresis_and_minimum_times():
@@ -55,44 +59,43 @@ def test_a_relay_has_hysteresis_and_minimum_times():
 def test_a_network_stuck_at_1_is_off_at_max_on():
     rig = Rig(RELAY + 'max_on = "240s"')
     rig.at(10, x=1)
-    assert rig.controller.deadline == 250
+    assert rig.engine.deadline == 250
     assert rig.at(249.99) == (1, "network")
     assert rig.at(250) == (0, "max_on")
-    rig.controller.set_override(0, 1.0, 999)
+    rig.engine.override(0, 1.0, 999)
     rig.load(["x"], ["a"], [[2]])  # neither an override nor new weights end the rest
     assert rig.at(259) == (0, "max_on")
     assert rig.at(260) == (1, "override")
 
 
-@pytest.mark.parametrize(("later", "expected"), [(None, (0, "fault")), (nan, (0, "fault")), (15.0, (1, "network"))])
+@pytest.mark.parametrize(("later", "expected"), [(None, (0, "fault")), (85.0, (0, "fault")), (15.0, (1, "network"))])
 def test_a_sensor_that_falls_silent_beats_min_on_after_max_age(later, expected):
-    rig = Rig(RELAY + 'min_on = "10m"', temp='max_age = "30s"')
-    readings = Readings(list(rig.config.inputs.values()), 0.0, lambda *_: None)
-    readings.take(2, 15.0, 10.0)
+    rig = Rig(RELAY + 'min_on = "10m"', temp='max_age = "30s"\nvalid = [0, 60]')
+    controller = controller_for(rig.text, one_layer(["x"], ["a"], [[1]], [0], "linear"))
+    controller.step(0, {"x": 1, "y": 0})
+    controller.step(10, {"temp": 15})
     for now in range(10, 41):
-        if later is not None:
-            readings.take(2, later, now)
-        readings.update(now)
-        assert rig.at(now, x=1, temp=readings.values[2]) == (expected if now == 40 else (1, "network"))
+        value = controller.step(now, {} if later is None else {"temp": later})["a"]
+        assert (value, controller.reasons["a"]) == (expected if now == 40 else (1, "network"))
 
 
 def test_stop_beats_cutoff_beats_fault_beats_override_beats_network():
     rig = Rig(PWM, rest=TOO_HOT + "value = 0.8\n" + TOO_HOT + "value = 0.9")
     assert rig.at(1, x=0.2) == (0.2, "network")
-    rig.controller.set_override(0, 0.4, 100)
+    rig.engine.override(0, 0.4, 100)
     assert rig.at(2) == (0.4, "override")
     assert rig.at(3, y=nan) == (0, "fault")
     assert rig.at(4, temp=36) == (0.8, "cutoff")
-    rig.controller.stopped = True
+    rig.engine.stop()
     assert rig.at(5) == (0, "stopped")
-    rig.controller.stopped = False
+    rig.engine.resume()
     assert rig.at(100, y=0, temp=20) == (0.2, "network")
 
 
 def test_limits_deadband_and_slew_also_bind_an_override():
     rig = Rig(PWM + "limits = [0, 0.8]\nslew = 0.2\ndeadband = 0.05")
     assert rig.at(1, x=0.04) == (0, "network")
-    rig.controller.set_override(0, 1.0, 100)
+    rig.engine.override(0, 1.0, 100)
     assert rig.at(2) == (0.2, "slew")
     assert rig.at(9) == (0.8, "limit")
     assert rig.at(9.1, temp=nan) == (0, "fault")
@@ -117,18 +120,18 @@ def test_a_latch_holds_until_it_is_cleared():
     rig = Rig(PWM, rest=TOO_HOT + "latch = true")
     rig.at(1, x=1, temp=36)
     assert rig.at(2, temp=20) == (0, "cutoff")
-    rig.controller.set_latches(())
+    rig.engine.resume()
     assert rig.at(3) == (1, "network")
 
 
 def test_a_cutoff_waits_for_min_off_to_switch_on_but_never_to_switch_off():
     rig = Rig(RELAY, rest=TOO_HOT + "value = 1")
     assert rig.at(1, temp=36) == (0, "min_off")
-    assert rig.controller.deadline == 10
+    assert rig.engine.deadline == 10
     assert rig.at(10) == (1, "cutoff")
     rig = Rig(RELAY + "safe = 1", rest=TOO_HOT + "value = 0")
     assert rig.at(1, x=1, temp=36) == (0, "cutoff")
-    rig.controller.stopped = True
+    rig.engine.stop()
     assert rig.at(2) == (1, "stopped")
 
 
@@ -160,16 +163,17 @@ def test_a_result_that_is_not_finite_is_a_fault_of_every_output():
 
 def test_override_on_fault_lasts_only_as_long_as_the_override():
     rig = Rig(PWM + "override_on_fault = true")
-    rig.controller.set_override(0, 0.5, 10)
+    rig.engine.override(0, 0.5, 10)
     assert rig.at(1, x=nan) == (0.5, "override")
-    assert rig.controller.deadline == 10
+    assert rig.engine.deadline == 10
     assert rig.at(10) == (0, "fault")
 
 
 def test_an_unbound_output_comes_to_rest_within_min_on_and_slew():
     rig = Rig(RELAY, PWM + "slew = 0.1")
-    rig.at(10, x=1, y=1)
-    rig.controller.load(None)
+    rig.at(1, x=1, y=1)
+    rig.at(10)
+    rig.engine.load(None)
     assert (rig.at(11), rig.output(1)) == ((1, "min_on"), (0.9, "slew"))
     assert (rig.at(21), rig.output(1)) == ((0, "unbound"), (0, "unbound"))
 
@@ -186,14 +190,47 @@ def test_an_output_that_is_forced_on_drops_its_partner_despite_min_on():
     rig.at(10, y=1)
     assert rig.at(11, temp=36) == (0, "interlock")
     assert rig.output(1) == (0, "interlock")
-    assert rig.controller.deadline == 13
+    assert rig.engine.deadline == 13
     assert rig.at(13) == (1, "cutoff")
 
 
-def test_with_no_wait_the_partner_is_written_first():
-    rig = Rig(PWM + "safe = 1", rest=INTERLOCK.replace("2s", "0s"))
-    rig.at(1, y=1)
-    rig.at(2)
-    rig.controller.stopped = True
-    assert rig.at(3) == (1, "stopped")
-    assert rig.written == [1, 0]
+@pytest.mark.parametrize(("first", "second"), [("x", "y"), ("y", "x")])
+def test_with_no_wait_a_swap_takes_one_step_either_way_and_off_is_written_first(first, second):
+    rig, written = Rig(PWM, rest=INTERLOCK.replace("2s", "0s")), []
+    pins = OpenPins(rig.config, Board(SimulatedFactory(), simulated=True))
+    pins.writes = [lambda value, name=name: written.append((name, value)) for name in "xy"]
+    for now, readings in enumerate([{first: 1}, {first: 0, second: 1}]):
+        rig.at(now, **readings)
+        pins.write(rig.engine.outputs)
+    assert written == [(first, 1), (first, 0), (second, 1)]
+
+
+def test_a_motor_that_reverses_on_a_ramp_never_counts_as_switched_off():
+    config = '[loop]\nrate = 1\n[outputs.m]\ntype = "motor"\nforward = 5\nbackward = 6\nslew = 0.25\nmin_off = "5s"'
+    controller = controller_for(config)
+    controller.step(0)
+    controller.override("m", 0.5)
+    controller.step(10)
+    controller.override("m", -0.5)
+    assert [controller.step(now)["m"] for now in (11, 12, 13)] == pytest.approx([0, -0.25, -0.5], abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("options", "rest", "readings", "cause"),
+    [
+        (PWM, "", {"x": 0.5}, "Follows the network"),
+        (RELAY + 'min_off = "0s"', "", {"x": 0.55}, "off until it asks for more than 0.6"),
+        (RELAY + 'min_off = "90s"', "", {"x": 1}, "minimum off time of 1m30s"),
+        (PWM + "limits = [0, 0.8]", "", {"x": 1}, "from 0 to 0.8"),
+        (PWM + "slew = 0.01", "", {"x": 1}, "0.01 a second"),
+        (PWM + "deadband = 0.1", "", {"x": 0.05}, "deadband of 0.1"),
+        (PWM, "", {"temp": nan}, "no valid reading of temp"),
+        (PWM, INTERLOCK, {"x": 1}, "waits 2s after b"),
+        (PWM, TOO_HOT + "release = 32", {"temp": 36.5}, "36.5"),
+    ],
+)
+def test_each_guard_says_why_with_its_numbers(options, rest, readings, cause):
+    rig = Rig(options, rest=rest)
+    rig.at(1, **readings)
+    engine = rig.engine
+    assert cause in engine.guards.explain(engine.outputs[0], engine.readings.values)

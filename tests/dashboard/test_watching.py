@@ -119,7 +119,7 @@ def test_override_stop_and_resume(xor, dashboard):
 
 def test_it_tells_which_guard_holds_an_output_and_for_how_long(new_daemon, dashboard):
     page = dashboard(new_daemon(HEATER, one_layer(["temp"], ["heater"], [[-1]], [25])).start())
-    expect(panel(page, "Outputs")).to_contain_text(re.compile(r"wants 0.99.*minimum off time, \d min"))
+    expect(panel(page, "Outputs")).to_contain_text(re.compile(r"wants 0.99.*minimum off time of 5m, \d min"))
     slider(panel(page, "Inputs"), "temp").fill("45")
     expect(panel(page, "Outputs")).to_contain_text("Held by a cut-off: temp went above 40 °C")
     expect(page.get_by_text("Latched cut-off")).to_be_visible()

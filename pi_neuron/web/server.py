@@ -12,14 +12,32 @@ from pi_neuron.service.service import Service
 from pi_neuron.service.tls import tls_files
 from pi_neuron.web.app import create_app
 
+_TICKS_PER_BEAT = 5  # uvicorn sleeps 0.1 s between ticks, on the monotonic clock
+
 
 class _Server(uvicorn.Server):
+    def __init__(self, settings: uvicorn.Config, on_beat: Callable[[], None]) -> None:
+        super().__init__(settings)
+        self._on_beat = on_beat
+
+    async def on_tick(self, counter: int) -> bool:
+        if counter % _TICKS_PER_BEAT == 0:
+            self._on_beat()
+        return await super().on_tick(counter)
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield  # signals are the supervisor's business
 
 
-def serve(service: Service, listener: socket.socket, on_started: Callable[[], None]) -> None:
+def serve(
+    service: Service,
+    listener: socket.socket,
+    on_started: Callable[[], None],
+    *,
+    on_beat: Callable[[], None] = lambda: None,
+) -> None:
+    """Serve HTTP for good. The event loop calls `on_beat` twice a second, to show that it has not hung."""
     certificate, key = tls_files(service.config) or (None, None)
     settings = uvicorn.Config(
         create_app(service),
@@ -35,4 +53,4 @@ def serve(service: Service, listener: socket.socket, on_started: Callable[[], No
     settings.load()
     gc.freeze()
     on_started()
-    asyncio.run(_Server(settings).serve([listener]))
+    asyncio.run(_Server(settings, on_beat).serve([listener]))

@@ -9,6 +9,7 @@ from pi_neuron.errors import ConflictError, InvalidError, NotFoundError, Storage
 from pi_neuron.journal import log
 from pi_neuron.loop import messages
 from pi_neuron.service.link import Link, wait_for
+from pi_neuron.service.settings import Settings
 from pi_neuron.service.store import Store
 
 
@@ -18,19 +19,14 @@ class Controls:
         self._input_index = {name: index for index, name in enumerate(config.inputs)}
         self._output_index = {name: index for index, name in enumerate(config.outputs)}
         self._holding = threading.Lock()
-        self._setting = threading.Lock()
         self._stopped = bool(store.recall("stopped", False))
         self._stops = 0  # counts requests
         self._latches = frozenset(store.recall("latches", []))
-        self._settings = {
-            name: self._stored_setting(name, part.setting_initial)
-            for name, part in config.inputs.items()
-            if part.setting_initial is not None
-        }
+        self.settings = Settings(config, store, link)
         self.touched: set[str] = set()  # the inputs that a request has set
 
     def restore_command(self, model: messages.Load) -> messages.Restore:
-        return messages.Restore(model, self._command_for(self._settings), self._stopped, self._latches)
+        return messages.Restore(model, self.settings.restore_command(), self._stopped, self._latches)
 
     def set_inputs(self, values: Mapping[str, float | None], by_request: bool = True) -> None:
         """Set all the inputs in the same tick, or none of them if any value is refused."""
@@ -38,17 +34,11 @@ class Controls:
             self._check_input(name, value)
         if by_request:
             self.touched.update(values)
-        settings = {name: value for name, value in values.items() if name in self._settings and value is not None}
-        if not settings:
-            self._link.call(self._command_for(values))
-            return
-        with self._setting:
-            self._link.require_up()
-            self._store.remember({f"setting:{name}": value for name, value in settings.items()})
-            with self._link.lock:
-                self._settings |= settings
-                answer = self._link.send(self._command_for(values))
-        wait_for(answer)
+        settings = {name: value for name, value in values.items() if name in self.settings.values and value is not None}
+        if settings:
+            wait_for(self.settings.change(settings, values))
+        else:
+            self._link.call(messages.SetInputs({self._input_index[name]: value for name, value in values.items()}))
 
     def override(self, name: str, value: float, seconds: float | None = None) -> float:
         """Override an output, and return for how many seconds. The default is the longest allowed."""
@@ -100,9 +90,6 @@ class Controls:
                 except StorageError as error:
                     log.error(f"a latch would not survive a restart: {error}", extra={"topic": "store"})
 
-    def _command_for(self, values: Mapping[str, float | None]) -> messages.SetInputs:
-        return messages.SetInputs({self._input_index[name]: value for name, value in values.items()})
-
     def _check_input(self, name: str, value: float | None) -> None:
         _require_known("input", name, self._input_index)
         part = self._config.inputs[name]
@@ -117,13 +104,6 @@ class Controls:
         part.require_reading(name, value)
         if value is not None and part.settable:
             part.require_valid(name, part.calibrated(value))
-
-    def _stored_setting(self, name: str, initial: float) -> float:
-        value = float(self._store.recall(f"setting:{name}", initial))
-        if self._config.inputs[name].accepts(value):
-            return value
-        log.warning(f"setting {name}: the stored {value:g} is no longer valid, so it starts at {initial:g}")
-        return initial
 
 
 def _require_known(kind: str, name: str, known: Collection[str]) -> None:

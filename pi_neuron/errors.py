@@ -12,7 +12,7 @@ PiNeuronError
 
 import difflib
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class PiNeuronError(Exception):
@@ -77,3 +77,8 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if not known:
         return "there are none"
     return f"use one of {', '.join(known[:30])}{', ...' if len(known) > 30 else ''}"
+
+
+def require_known(where: str, name: str, kind: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise InvalidError(where, f"the config has no {kind} {shown(name)}", suggest(name, known))

@@ -1,10 +1,10 @@
 """Checks that span several parts of a config, and refuse one that contradicts itself."""
 
 import re
-from collections.abc import Collection
 
+from pi_neuron.config.cutoffs import check_cutoffs
 from pi_neuron.config.schema import Config
-from pi_neuron.errors import InvalidError, shown, suggest
+from pi_neuron.errors import InvalidError, require_known, shown
 from pi_neuron.formats.table import history_columns
 
 # Columns of the history that are neither an input nor an output.
@@ -17,15 +17,10 @@ def check_rules(config: Config) -> None:
     _check_pins(config)
     _check_derived(config)
     _check_conflicts(config)
-    _check_cutoffs(config)
+    check_cutoffs(config)
     _check_outputs(config)
     _check_interlocks(config)
     _check_mqtt(config)
-
-
-def require_known(where: str, name: str, kind: str, known: Collection[str]) -> None:
-    if name not in known:
-        raise InvalidError(where, f"the config has no {kind} {shown(name)}", suggest(name, known))
 
 
 def _check_names(config: Config) -> None:
@@ -75,22 +70,6 @@ def _check_conflicts(config: Config) -> None:
             part.check_conflicts(parts.values())
         except InvalidError as error:
             raise InvalidError(f"{path}.{error.where}", error.found, error.expected) from None
-
-
-def _check_cutoffs(config: Config) -> None:
-    for index, cutoff in enumerate(config.cutoffs):
-        where = f"cutoffs[{index}]"
-        require_known(f"{where}.output", cutoff.output, "output", config.outputs)
-        require_known(f"{where}.input", cutoff.input, "input", config.inputs)
-        for option, value in (("value", cutoff.value), ("fault_value", cutoff.fault_value)):
-            if value is not None:
-                config.outputs[cutoff.output].require_possible(f"{where}.{option}", value)
-        source = config.inputs[cutoff.input]
-        if readable := ((0.0, 1.0) if source.switched else source.valid_range):
-            extreme = max(cutoff.direction * end for end in readable)
-            if cutoff.direction * cutoff.threshold >= extreme:
-                found = f"it could never trip: {cutoff.input} reads from {readable[0]:g} to {readable[1]:g}"
-                raise InvalidError(where, found, "put the threshold inside that range")
 
 
 def _check_outputs(config: Config) -> None:

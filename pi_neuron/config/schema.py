@@ -8,8 +8,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, PlainValidator, PrivateAttr
 
+from pi_neuron.config.cutoffs import Cutoff
 from pi_neuron.config.mqtt import MqttTable
-from pi_neuron.config.sections import ApiSection, Cutoff, FileName, HistorySection, Interlock, LoopSection
+from pi_neuron.config.sections import ApiSection, FileName, HistorySection, Interlock, LoopSection
 from pi_neuron.devices.driver import Driver, Input, Output
 from pi_neuron.devices.outputs.digital import DigitalOutput
 from pi_neuron.devices.registry import INPUTS, OUTPUTS

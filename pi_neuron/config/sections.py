@@ -33,39 +33,6 @@ class LoopSection(Strict):
         return self
 
 
-class Cutoff(Strict):
-    output: str
-    input: str
-    above: float | None = None
-    below: float | None = None
-    release: float | None = None
-    latch: bool = False
-    value: float | None = None
-    fault_value: float | None = None
-
-    @model_validator(mode="after")
-    def _thresholds_agree(self) -> Self:
-        if (self.above is None) == (self.below is None):
-            raise InvalidError("", "it needs one threshold", "give above or below, and a cut-off for each")
-        if self.release is not None and self.direction * (self.release - self.threshold) > 0:
-            side = "below" if self.direction > 0 else "above"
-            raise InvalidError("release", f"found {self.release:g}", f"it must be {side} {self.threshold:g}")
-        return self
-
-    @property
-    def direction(self) -> float:
-        return 1.0 if self.above is not None else -1.0
-
-    @property
-    def threshold(self) -> float:
-        return self.above if self.above is not None else self.below or 0.0
-
-    @property
-    def key(self) -> str:
-        """Names a latch in the store, so that it survives a reordered config or a changed threshold."""
-        return f"{self.output}:{self.input}:{'above' if self.direction > 0 else 'below'}"
-
-
 class Interlock(Strict):
     outputs: list[str] = Field(min_length=2)
     wait: Duration = 1.0

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from pi_neuron.config.rules import require_known
 from pi_neuron.config.schema import Config
-from pi_neuron.errors import InvalidError
+from pi_neuron.errors import InvalidError, require_known
 
 if TYPE_CHECKING:
     from pi_neuron.network.fast.folded import Folded

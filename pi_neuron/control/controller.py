@@ -9,11 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from pi_neuron.config.load import load_config
-from pi_neuron.config.rules import require_known
 from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import bind
 from pi_neuron.control.engine import Engine
-from pi_neuron.errors import InvalidError, shown
+from pi_neuron.errors import InvalidError, require_known, shown
 from pi_neuron.formats.model import model_json
 from pi_neuron.network.model import Network
 from pi_neuron.timing import INSTANT

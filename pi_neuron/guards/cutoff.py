@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import isnan
 from typing import Self
 
-from pi_neuron.config.sections import Cutoff
+from pi_neuron.config.cutoffs import Cutoff
 from pi_neuron.guards.guard import Guard, Setup
 from pi_neuron.guards.output import GuardedOutput
 from pi_neuron.guards.reason import Reason

@@ -7,10 +7,9 @@ from math import isnan
 import numpy as np
 import orjson
 
-from pi_neuron.config.rules import require_known
 from pi_neuron.config.schema import Config
 from pi_neuron.control.proposer import with_fallbacks
-from pi_neuron.errors import ConflictError, NotFoundError
+from pi_neuron.errors import ConflictError, NotFoundError, require_known
 from pi_neuron.formats.table.writer import csv_header, csv_rows
 from pi_neuron.loop.shared_state import SharedState
 from pi_neuron.service.store import Store

@@ -13,9 +13,8 @@ import numpy as np
 import orjson
 from pydantic import Field
 
-from pi_neuron.config.rules import require_known
 from pi_neuron.config.schema import Config
-from pi_neuron.errors import ConflictError, InvalidError
+from pi_neuron.errors import ConflictError, InvalidError, require_known
 from pi_neuron.journal import log
 from pi_neuron.network.transfer import Activation
 from pi_neuron.service.history.recent import RecentTicks

@@ -48,6 +48,8 @@ def replay(arguments: Namespace) -> None:
             file.writelines(replayed.rows.to_csv(config))
     comparison = compare(recorded, replayed, config, baseline)
     notes = [] if recorded.filtered else _calibration_notes(config, arguments.raw)
+    if recorded.starts and not recorded.has_every_tick(config.loop.rate):
+        notes.append("the history lacks most ticks, so even the model that made it may differ from it")
     if arguments.json:
         print(json.dumps(asdict(comparison) | {"notes": notes}, indent=2))
     else:
@@ -76,7 +78,7 @@ def _report(comparison: Comparison, baseline: str, notes: list[str]) -> str:
         shown = (f"{start - comparison.start:,.2f}-{end - comparison.start:,.2f}" for start, end in spans[:SPANS_SHOWN])
         return f"at {', '.join(shown)}{', ...' if len(spans) > SPANS_SHOWN else ''} seconds from the start"
 
-    lines = [f"{comparison.rows:,} rows over {comparison.seconds:,.1f}s", *notes]
+    lines = [f"{counted(comparison.rows, 'row')} over {comparison.seconds:,.1f}s", *notes]
     if holes := comparison.holes:
         length = write_duration(sum(end - start for start, end in holes))
         lines.append(f"{counted(len(holes), 'hole')} with no rows for {length}, taken as a fault: {listed(holes)}")
@@ -86,7 +88,7 @@ def _report(comparison: Comparison, baseline: str, notes: list[str]) -> str:
         elif not output.differing_rows:
             lines.append(f"{name}: the same on every row")
         else:
-            extent = f"{output.differing_rows:,} rows ({output.differing_seconds:,.1f}s)"
+            extent = f"{counted(output.differing_rows, 'row')} ({output.differing_seconds:,.1f}s)"
             lines.append(f"{name}: differs on {extent}, by up to {output.largest_difference:.4g}")
             lines.append(f"  {listed(output.differences)}")
         if output.recorded:

@@ -1,7 +1,7 @@
 """The daemon's logic for use from Python: no pins, no process and no clock."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from math import inf, isfinite
 from numbers import Real
 from pathlib import Path
@@ -29,11 +29,13 @@ class Controller:
     """
 
     def __init__(self, config: FilePath | Config, model: FilePath | Network | None = None) -> None:
-        self.config = config = config if isinstance(config, Config) else load_config(Path(config))
+        self.config = config = (
+            config if isinstance(config, Config) else load_config(_path("config", config, "a file name"))
+        )
         if model is None and config.model:
             model = config.locate(config.model)
         if model is not None and not isinstance(model, Network):
-            model = model_json.load(Path(model))
+            model = model_json.load(_path("model", model, "a file name or a Network"))
         self.network = model
         self._model = bind(model, config) if model else None
         self._inputs = {name: (index, part) for index, (name, part) in enumerate(config.inputs.items())}
@@ -97,7 +99,7 @@ class Controller:
 
     def override(self, name: str, value: float | None, seconds: float | None = None) -> None:
         """Set an output by hand, behind the guards, for `seconds` or else its `max_override`. None ends that."""
-        require_known("override", name, "output", self.config.outputs)
+        _require_name("override", name, "output", self.config.outputs)
         engine, index = self._engine, list(self.config.outputs).index(name)
         if value is None:
             engine.override(index)
@@ -144,13 +146,25 @@ class Controller:
         taken = []
         for name, value in readings.items():
             if name not in self._inputs:
-                require_known("readings", str(name), "input", self._inputs)
+                _require_name("readings", name, "input", self._inputs)
             index, part = self._inputs[name]
             if value is not None:
                 value = _number(name, value)
             part.require_reading(name, value)
             taken.append((index, value))
         return taken
+
+
+def _path(where: str, value: object, expected: str) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise InvalidError(where, f"found a {type(value).__name__}", f"give {expected}")
+    return Path(value)
+
+
+def _require_name(where: str, name: object, kind: str, known: Collection[str]) -> None:
+    require_known(where, str(name), kind, known)
+    if not isinstance(name, str):
+        raise InvalidError(where, f"found the name {name}", "put it in quotes")
 
 
 def _number(where: str, value: object) -> float:

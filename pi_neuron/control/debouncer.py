@@ -10,6 +10,10 @@ class Debouncer:
 
     def __init__(self, settle_time: float) -> None:
         self._settle_time = settle_time
+        self.forget()
+
+    def forget(self) -> None:
+        """Take the next level as it is, so that one from before a fault does not come back."""
         self._level = self._given = nan
         self._settled_at = -NEVER
         self._unseen_pulse = False

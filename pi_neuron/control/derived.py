@@ -15,6 +15,8 @@ from pi_neuron.timing import INSTANT, NEVER, TickGrid
 
 # A sensor that stays silent for this many of its usual intervals is taken to be steady.
 SILENT_AFTER = 3
+# The same value again within this share of the usual interval is one reading that was sent twice.
+REPEAT_WITHIN = 0.1
 
 
 class Signal(NamedTuple):
@@ -36,6 +38,7 @@ class Derived:
     def __init__(self, part: Input, source: Signal, ticks: TickGrid) -> None:
         self.source, self.delay = source, part.derived_delay or ticks.period
         self._combine, self._ticks = part.combine, ticks
+        self.smoothing_ticks = ticks  # on which smoothing asks for a step while it moves
         self._filters = Filters(part)
         # A median counts values, so it gets exactly one for each tick.
         self._counts_ticks = part.median > 1
@@ -68,14 +71,11 @@ class Derived:
         """The first tick on which the value may change without a new reading. Call it after the guards."""
         if isnan(self._present):
             return NEVER
-        low_pass = self._filters.low_pass
-        if (
-            self._counts_ticks
-            or self.source.read() != self._present
-            or (low_pass and self._time(now) < low_pass.settled_at)
-        ):
+        if self._counts_ticks or self.source.read() != self._present:
             return self._ticks.after(now)
         due = min(self._line.next_change, self._slope.ends if self._slope else NEVER)
+        if (low_pass := self._filters.low_pass) and self._time(now) < low_pass.settled_at:
+            due = min(due, self.smoothing_ticks.after(now))
         return due if due == NEVER else self._ticks.after(max(now, due - 2 * INSTANT))
 
     def assume(self, value: float, now: float) -> None:
@@ -104,17 +104,20 @@ class Slope:
     def __init__(self, part: Input, read_at: Callable[[], float]) -> None:
         self._combine, self._read_at = part.combine, read_at
         self._line = DelayLine(part.derived_delay)
-        self._last_read = self._value = nan
+        self._delay = part.derived_delay
+        self._last_read = self._last_value = self._interval = self._value = nan
         self.ends = NEVER  # when the next reading is overdue
 
     def update(self, now: float, present: float) -> float | None:
         """None unless readings are arriving."""
         at = self._read_at()
-        if at != self._last_read:
-            self._line.add(at, present)
-            self._value = self._combine(present, self._line.interpolated(at))
-            self.ends = NEVER if isnan(self._last_read) else at + SILENT_AFTER * (at - self._last_read)
-            self._last_read = at
+        if at == self._last_read:
+            if now - at <= INSTANT and present != self._last_value:  # a second reading at the same moment
+                self._add(at, present)
+        elif not self._is_repeat(at, present):
+            self._add(at, present)
+            self._interval, self._last_read = at - self._last_read, at
+            self.ends = NEVER if isnan(self._interval) else at + SILENT_AFTER * self._interval
         if now + INSTANT >= self.ends:
             self.ends = NEVER
         return None if self.ends == NEVER else self._value
@@ -122,6 +125,14 @@ class Slope:
     def forget(self) -> None:
         self._line.clear()
         self._last_read, self.ends = nan, NEVER
+
+    def _is_repeat(self, at: float, value: float) -> bool:
+        gap = at - self._last_read
+        return gap < REPEAT_WITHIN * self._interval and gap < self._delay and value == self._last_value
+
+    def _add(self, at: float, value: float) -> None:
+        self._line.add(at, value)
+        self._last_value, self._value = value, self._combine(value, self._line.interpolated(at))
 
 
 def signals_of(config: Config, readings: Readings, guards: GuardChain) -> dict[str, Signal]:

@@ -92,7 +92,9 @@ class Readings:
         self.values[index] = nan
         self._expiries[index] = NEVER
         self._filters[index].forget()
-        self._settling.discard(index)
+        if index in self._debouncers:
+            self._debouncers[index].forget()
+            self._settling.discard(index)
         if index not in self._announced:
             self._announced.add(index)
             self._on_fault(index, cause)

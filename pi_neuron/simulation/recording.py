@@ -58,6 +58,10 @@ class Recording:
         gaps = self.gaps
         return float(np.quantile(gaps[gaps > 0], 0.5, method="lower")) if gaps.any() else 0.0
 
+    def has_every_tick(self, rate: float) -> bool:
+        """Whether the daemon recorded it, and it was not thinned."""
+        return self.filtered and self.usual_gap < 1.5 / rate
+
     def to_csv(self, config: Config, header: bool = True, every_column: bool = False) -> Iterator[bytes]:
         """By default, without the columns that would say nothing."""
         columns = {column.TIME: self.times} | dict(zip(config.inputs, self.inputs.T, strict=True))

@@ -72,7 +72,10 @@ class _Player:
         self._is_derived = [bool(part.derived_from) for part in inputs.values()]
         self._faults_before = {hole.row + 1: hole.faults for hole in holes}
         # A recording of every tick shows when the loop really stepped, which was a little after each deadline.
-        self._has_every_tick = recording.filtered and recording.usual_gap < 1.5 / config.loop.rate
+        # Even so, a gap that the watchdog would not have allowed means that rows are missing.
+        has_every_tick = recording.has_every_tick(config.loop.rate)
+        longest_tick = 1 / config.loop.rate + config.loop.watchdog
+        self._lacks_ticks_after = recording.gaps > longest_tick if has_every_tick else np.ones(len(recording), bool)
         self._filter_rate = min(config.loop.rate, MOST_FILTER_STEPS / max(recording.gaps.sum(), 1.0))
         self._is_recorded = [bool(np.isfinite(column).any()) for column in recording.inputs.T]
 
@@ -97,7 +100,7 @@ class _Player:
         for row, (time, inputs, has_command, is_new) in enumerate(zip(*lists, strict=True), first):
             if row and row in recording.starts:
                 self._start(row)
-            elif row and not self._has_every_tick:
+            elif row and (self._lacks_ticks_after[row - 1] or row in self._faults_before):
                 self._fill_gap(row, time - self._offset)
             engine, now = self._engine, time - self._offset
             if has_command:
@@ -125,6 +128,7 @@ class _Player:
             restore_start(engine, recording, row)
         # A recorded column is the truth, unless it follows from outputs: those are this model's own.
         for index, derived in list(engine.derived.items()):
+            derived.smoothing_ticks = engine.readings.ticks
             if self._is_recorded[index] and not derived.source.follows_output:
                 del engine.derived[index]
             elif self._is_recorded[index] and start:

@@ -10,6 +10,7 @@ import pytest
 import pi_neuron
 from pi_neuron import Controller, InvalidError
 from tests.daemons import Daemon, one_layer
+from tests.engines import controller_for
 
 CONFIG = """
 [inputs.temp]
@@ -133,3 +134,13 @@ def test_a_wrong_command_is_explained(files, heating):
     for arguments in (("heatre", 1), ("heater", 0.5), ("heater", 1, 1e6), ("heater", 1, -1), ("heater", "on")):
         with pytest.raises(InvalidError):
             heating.override(*arguments)
+
+
+def test_arguments_of_the_wrong_type_are_explained(files, heating):
+    for arguments in (({"inputs": {}},), (files.config, THERMOSTAT), (heating.network, files.config)):
+        with pytest.raises(InvalidError, match="give a file name"):
+            Controller(*arguments)
+    with pytest.raises(InvalidError, match="no output '0'"):
+        heating.override(0, 1)
+    with pytest.raises(InvalidError, match="in quotes"):
+        controller_for('inputs.1.type = "remote"\noutputs.y.type = "value"').step(0, {1: 2})

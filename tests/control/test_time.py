@@ -192,3 +192,33 @@ def test_a_rate_is_the_slope_between_a_sensors_readings(every, delay):
     assert rates[20:] == pytest.approx([0.5] * 140)
     controller.step(now + 3 * every + 7)
     assert controller.inputs["rise"] == 0  # the sensor sends only on a change
+
+
+RISE = 'inputs.x.type = "remote"\ninputs.rise = {type = "rate", of = "x"}\noutputs.y.type = "value"'
+
+
+def test_a_rate_is_steady_when_each_reading_is_sent_twice():
+    controller, rates = controller_for(RISE), []
+    for now in range(0, 20, 2):
+        controller.step(now, {"x": now / 2})
+        controller.step(now + 0.01, {"x": now / 2})
+        for later in (0.5, 1.5):
+            controller.step(now + later)
+            rates.append(controller.inputs["rise"])
+    assert rates[4:] == pytest.approx([0.5] * 16, abs=0.01)
+
+
+def test_a_rate_takes_the_last_of_two_readings_at_one_moment():
+    controller = controller_for(RISE)
+    for now, x in ((0, 0), (2, 1), (4, 100), (4, 2)):
+        controller.step(now, {"x": x})
+    assert controller.inputs["rise"] == 0.5
+    controller.step(6, {"x": 3})
+    assert controller.inputs["rise"] == 0.5
+
+
+def test_a_debounced_level_from_before_a_fault_does_not_come_back():
+    controller = controller_for('inputs.x = {type = "digital", pin = 23, debounce = "1s"}\noutputs.y.type = "value"')
+    for now, x in ((0, 1), (5, None), (100, 0)):
+        controller.step(now, {"x": x})
+    assert controller.inputs == {"x": 0}

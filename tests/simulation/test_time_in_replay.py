@@ -2,9 +2,13 @@
 
 import json
 
+import numpy as np
 import pytest
 
+from pi_neuron.simulation import replay as player
+from pi_neuron.simulation.recording import Recording
 from tests.daemons import Daemon, cli, one_layer
+from tests.engines import controller_for
 
 BELOW_20 = one_layer(["temp"], ["heater"], [[-5]], [100])
 FOLLOW = one_layer(["temp"], ["heater"], [[1]], [0], "linear")
@@ -79,3 +83,33 @@ def test_a_first_format_recording_that_starts_under_a_cutoff_latches_only_if_not
         header="time,temp,heater,heater.network,heater.since,heater.guard",
     )
     assert report["values"] == values
+
+
+@pytest.mark.parametrize(("gap", "max_on", "on_time"), [(36_000, "", 303.96), (100, 'max_on = "5s"', 20)])
+def test_time_passes_in_a_gap_of_a_full_rate_recording(replay, gap, max_on, on_time):
+    rows = [(start + tick / 50, 15, 1, 1) for start in (0, gap) for tick in range(100)]
+    heater = 'type = "digital"\npin = 17\n' + (max_on and max_on + '\nmin_off = "20s"')
+    report = replay(rows, heater=heater, header="time,temp,heater,heater.network")
+    assert report["replayed"]["on_time"] == pytest.approx(on_time, abs=0.01)
+
+
+def test_smoothing_of_a_derived_input_takes_a_bounded_number_of_steps(monkeypatch):
+    monkeypatch.setattr(player, "MOST_FILTER_STEPS", 500)
+    config = controller_for("""
+        inputs.temp.type = "remote"
+        inputs.rise = {type = "rate", of = "temp", smoothing = "1m"}
+        outputs.heater.type = "value"
+    """).config
+    minutes, nothing = np.arange(30.0), np.full((30, 1), np.nan)
+    inputs = np.column_stack([minutes, nothing])
+    recording = Recording(minutes * 60, inputs, nothing, nothing, nothing, nothing, np.zeros(30), filtered=False)
+    replayed = player.replay(recording, config, None)
+    assert len(replayed.lasts) < 600
+    assert replayed.rows.inputs[-1, 1] == pytest.approx(1 / 60)
+
+
+@pytest.mark.parametrize(("spacing", "is_thinned"), [(0.02, False), (5, True)])
+def test_the_report_says_that_a_thinned_history_is_not_exact(replay, spacing, is_thinned):
+    rows = [(0, 15, 1, 1, 60, 0), *((row * spacing, 15, 1, 1, "", "") for row in (1, 2))]
+    report = replay(rows, header="time,temp,heater,heater.network,heater.since,heater.guard")
+    assert any("lacks most ticks" in note for note in report["notes"]) == is_thinned

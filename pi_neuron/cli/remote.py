@@ -112,6 +112,8 @@ def _status_lines(state: dict[str, Any]) -> list[str]:
         timer = "" if output["remaining"] is None else f" for {output['remaining']:.0f}s"
         proposal = "" if output["network"] is None else f", network proposes {output['network']:.3f}"
         lines.append(f"  out  {name:{width}}  {output['value']:<6.4g} ({output['reason']}{timer}{proposal})")
+        if output["reason"] != "network" and output.get("cause"):  # an older daemon gives none
+            lines.append(f"       {'':{width}}  {output['cause']}")
     timing = f"{loop['ticks']:,} ticks, {loop['missed']:,} missed, p99 lateness {loop['late_p99_us']:,.0f} µs"
     lines.append(f"loop: {loop['rate']:g} Hz, {timing}" if loop["ok"] else "loop: DOWN, and being restarted")
     return lines

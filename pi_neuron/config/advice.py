@@ -3,6 +3,7 @@
 import ipaddress
 from collections.abc import Iterator
 
+from pi_neuron.config.cutoffs import advice_on_cutoffs
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.board.pwm_routes import CHANNELS_BEFORE_PI_5, overlay_line
 from pi_neuron.devices.driver import Output
@@ -26,12 +27,7 @@ def advice_on(config: Config) -> Iterator[str]:
     for path, part in config.parts_by_path().items():
         yield from (f"{path}: {advice}" for advice in part.config_advice())
     yield from _advice_on_pwm(config)
-    for index, cutoff in enumerate(config.cutoffs):
-        if config.inputs[cutoff.input].settable:
-            yield (
-                f"cutoffs[{index}]: a request can set {cutoff.input}, and so lift this cut-off on "
-                f"{cutoff.output}. For protection, use a sensor that is wired to this Pi."
-            )
+    yield from advice_on_cutoffs(config)
     if not is_loopback(config.api.host) and config.api.tls_cert is None:
         yield f"api: on {config.api.host} the token crosses the network as plain text. Set tls_cert and tls_key."
     yield from _advice_on_mqtt(config)

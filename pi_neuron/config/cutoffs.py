@@ -1,60 +1,144 @@
-"""`[[cutoffs]]`: their options, and the rules that they must keep."""
+"""`[[cutoffs]]`: their options, the rules that they must keep, and advice on them."""
 
+from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from pi_neuron.errors import InvalidError, require_known
-from pi_neuron.validation import Strict
+from pi_neuron.formula.bounds import ANYTHING, Span, can_be_true
+from pi_neuron.formula.parser import Formula, parse_condition
+from pi_neuron.formula.tree import Name, Node, Number, Operation
+from pi_neuron.validation import Duration, Strict
 
 if TYPE_CHECKING:
     from pi_neuron.config.schema import Config
 
+SHORTEST_TIMER = 0.001
+
 
 class Cutoff(Strict):
     output: str
-    input: str
+    when: str | None = None
+    input: str | None = None
     above: float | None = None
     below: float | None = None
     release: float | None = None
+    lasting: Duration = Field(0.0, alias="for")
+    hold: Duration = 0.0
     latch: bool = False
     value: float | None = None
     fault_value: float | None = None
 
     @model_validator(mode="after")
-    def _thresholds_agree(self) -> Self:
+    def _has_one_condition(self) -> Self:
+        if self.when is None:
+            self._check_threshold()
+            return self
+        for option in ("input", "above", "below", "release"):
+            if getattr(self, option) is not None:
+                remedy = "use hold to let go later" if option == "release" else "put the whole condition in when"
+                raise InvalidError(option, "it cannot go with when", remedy)
+        try:
+            _ = self.formula
+        except InvalidError as error:
+            raise type(error)("when", error.found, error.expected) from None
+        return self
+
+    @model_validator(mode="after")
+    def _timers_can_be_kept(self) -> Self:
+        for option, seconds in (("for", self.lasting), ("hold", self.hold)):
+            if 0 < seconds < SHORTEST_TIMER:
+                raise InvalidError(option, "it is too short to time", "use 1ms or more, or leave it out")
+        return self
+
+    def _check_threshold(self) -> None:
+        if self.input is None:
+            raise InvalidError("", "it has no condition", "give when, or input with above or below")
         if (self.above is None) == (self.below is None):
             raise InvalidError("", "it needs one threshold", "give above or below, and a cut-off for each")
         if self.release is not None and self.direction * (self.release - self.threshold) > 0:
             side = "below" if self.direction > 0 else "above"
             raise InvalidError("release", f"found {self.release:g}", f"it must be {side} {self.threshold:g}")
-        return self
 
     @property
     def direction(self) -> float:
         return 1.0 if self.above is not None else -1.0
 
     @property
+    def side(self) -> str:
+        return "above" if self.direction > 0 else "below"
+
+    @property
     def threshold(self) -> float:
         return self.above if self.above is not None else self.below or 0.0
 
+    @cached_property
+    def formula(self) -> Formula | None:
+        return None if self.when is None else parse_condition(self.when)
+
     @property
+    def condition(self) -> Node:
+        """What trips it, whichever way that is written."""
+        return self.formula.tree if self.formula else self.past(self.threshold)
+
+    def past(self, level: float) -> Node:
+        """The condition that `input` is past this level, on the side of the threshold."""
+        return Operation(">" if self.direction > 0 else "<", (Name(str(self.input)), Number(level)))
+
+    @property
+    def watched(self) -> list[str]:
+        """The inputs and outputs that its condition names."""
+        return self.formula.names if self.formula else [str(self.input)]
+
+    @cached_property
     def key(self) -> str:
-        """Names a latch in the store, so that it survives a reordered config or a changed threshold."""
-        return f"{self.output}:{self.input}:{'above' if self.direction > 0 else 'below'}"
+        """Names a latch in the store, so that it survives a reordered config, a changed threshold or other spacing."""
+        if self.formula:
+            return f"{self.output}:when:{self.formula.tidy_text}"
+        return f"{self.output}:{self.input}:{self.side}"
 
 
 def check_cutoffs(config: "Config") -> None:
+    spans = _spans(config)
     for index, cutoff in enumerate(config.cutoffs):
         where = f"cutoffs[{index}]"
         require_known(f"{where}.output", cutoff.output, "output", config.outputs)
-        require_known(f"{where}.input", cutoff.input, "input", config.inputs)
+        if cutoff.formula is None:
+            require_known(f"{where}.input", str(cutoff.input), "input", config.inputs)
+        else:
+            try:
+                cutoff.formula.require_names(spans, "input or output")
+            except InvalidError as error:
+                raise InvalidError(f"{where}.when", error.found, error.expected) from None
         for option, value in (("value", cutoff.value), ("fault_value", cutoff.fault_value)):
             if value is not None:
                 config.outputs[cutoff.output].require_possible(f"{where}.{option}", value)
-        source = config.inputs[cutoff.input]
-        if readable := ((0.0, 1.0) if source.switched else source.valid_range):
-            extreme = max(cutoff.direction * end for end in readable)
-            if cutoff.direction * cutoff.threshold >= extreme:
-                found = f"it could never trip: {cutoff.input} reads from {readable[0]:g} to {readable[1]:g}"
-                raise InvalidError(where, found, "put the threshold inside that range")
+        if not can_be_true(cutoff.condition, spans):
+            bounded = [(name, *spans[name]) for name in cutoff.watched if spans[name] != ANYTHING]
+            ranges = ", ".join(f"{name} reads from {low:g} to {high:g}" for name, low, high in bounded)
+            found = f"it could never trip: {ranges or 'no reading makes it true'}"
+            raise InvalidError(where, found, "put the threshold inside that range" if ranges else "check its signs")
+
+
+def advice_on_cutoffs(config: "Config") -> Iterator[str]:
+    for index, cutoff in enumerate(config.cutoffs):
+        for name in cutoff.watched:
+            part = config.inputs.get(name)
+            if part is None or not part.settable:
+                continue
+            remedy = "For protection, use a sensor that is wired to this Pi."
+            if part.is_setting and len(cutoff.watched) > 1:
+                if part.valid is not None:
+                    continue  # a set-point that is meant to move the limit, and only so far
+                remedy = f"Give {name} a valid range."
+            yield f"cutoffs[{index}]: a request can set {name}, and so lift this cut-off on {cutoff.output}. {remedy}"
+
+
+def _spans(config: "Config") -> dict[str, Span]:
+    """The values that each input and output can have."""
+    inputs = {
+        name: (0.0, 1.0) if part.switched else part.valid_range or ANYTHING for name, part in config.inputs.items()
+    }
+    return inputs | {name: part.span for name, part in config.outputs.items()}

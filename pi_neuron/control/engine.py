@@ -39,6 +39,7 @@ class Engine:
         guards.propose(self._proposer.propose(readings), self._proposer.overflowed)
         guards.force(now, readings)
         guards.limit(now, readings)
+        guards.settle(now, readings)
         deadline = min(guards.commit(now), readings_due)
         for derived in self.derived.values():
             deadline = min(deadline, derived.deadline(now))

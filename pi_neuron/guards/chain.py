@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from pi_neuron.config.schema import Config
 from pi_neuron.guards.cutoff import CutoffGuard
+from pi_neuron.guards.cutoff_order import causes_first
 from pi_neuron.guards.deadband import Deadband
 from pi_neuron.guards.faults import Faults
 from pi_neuron.guards.guard import Guard, Setup
@@ -32,7 +33,7 @@ Kind = TypeVar("Kind", bound=Guard)
 
 
 class GuardChain:
-    """A step calls `propose`, `force`, `limit` and `commit`, in that order."""
+    """A step calls `propose`, `force`, `limit`, `settle` and `commit`, in that order."""
 
     def __init__(self, config: Config, now: float) -> None:
         self.ticks = TickGrid(config.loop.rate, now)
@@ -46,6 +47,7 @@ class GuardChain:
 
         (self.stop,), (self.faults,) = self.of_kind(Stop), self.of_kind(Faults)
         self.cutoffs = self.of_kind(CutoffGuard)[::-1]  # in the config's order
+        self._watching_outputs = causes_first(self.cutoffs, config)
         self.remembers = any(guard.remembers for guard in self._guards)
 
         # Each number of the state, by name, as an object and its attribute.
@@ -77,6 +79,13 @@ class GuardChain:
     def limit(self, now: float, readings: Sequence[float]) -> None:
         for apply in self._limiting:
             apply(now, readings)
+
+    def settle(self, now: float, readings: Sequence[float]) -> None:
+        """Decide again until the cut-offs that name outputs agree with the values that those are about to get."""
+        while self._watching_outputs and any(guard.reconsider(now, readings) for guard in self._watching_outputs):
+            self.propose([output.proposal for output in self.outputs], self.faults.overflowed)
+            self.force(now, readings)
+            self.limit(now, readings)
 
     def commit(self, now: float) -> float:
         """Give each output the value that was decided. Returns when the guards next need a step."""

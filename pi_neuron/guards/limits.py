@@ -18,13 +18,20 @@ class Limits(OutputGuard):
     def __init__(self, output: GuardedOutput, setup: Setup) -> None:
         super().__init__(output, setup)
         self._low, self._high = output.part.range_within_limits
+        # Limits that leave out 0 are a floor. A deadband that the config states makes it a floor only while on.
+        self._may_be_off = bool(output.part.stated_deadband) and not self._low <= 0 <= self._high
 
     def apply(self, now: float, readings: Sequence[float]) -> None:
         output = self.output
         wanted = output.wanted
         if self._low <= wanted <= self._high or output.forced is not None or output.reason is UNBOUND:
             return
+        if self._may_be_off and wanted * self._low <= 0:
+            if wanted:
+                self.hold(output, 0.0)  # it is asked for less than nothing
+            return
         self.hold(output, self._low if wanted < self._low else self._high)
 
     def explain(self, output: GuardedOutput, readings: Sequence[float]) -> str:
-        return f"Held at its limit: it may go from {self._low:g} to {self._high:g}"
+        off = "be off, or " if self._may_be_off else ""
+        return f"Held at its limit: it may {off}go from {self._low:g} to {self._high:g}"

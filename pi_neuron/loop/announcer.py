@@ -5,17 +5,21 @@ from math import isnan
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.engine import Engine
-from pi_neuron.guards.output import GuardedOutput
+from pi_neuron.guards.cutoff import CutoffGuard
+from pi_neuron.guards.output import NO_GUARD, GuardedOutput
 from pi_neuron.guards.reason import Reason
 from pi_neuron.journal import log
 
 _WORTH_A_LINE = (Reason.cutoff, Reason.max_on)
+_CUTOFF = Reason.cutoff  # looking up a member on an enum is slow
 
 
 class Announcer:
     def __init__(self, config: Config) -> None:
         self._inputs, self._outputs = list(config.inputs), list(config.outputs)
         self._reasons = dict.fromkeys(config.outputs, Reason.unbound)
+        self._deciders = dict.fromkeys(config.outputs, NO_GUARD)  # the guard behind each of those reasons
+        self._latched: set[CutoffGuard] = set()
         self._overridden: set[int] = set()
         self._overflowed = False
 
@@ -34,8 +38,12 @@ class Announcer:
     def announce(self, engine: Engine) -> None:
         """Log what has changed since the last call."""
         for output in engine.outputs:
-            if output.reason is not self._reasons[output.name]:
+            name, reason = output.name, output.reason
+            if reason is not self._reasons[name] or (reason is _CUTOFF and output.cause != self._deciders[name]):
                 self._new_reason(output, engine)
+        for guard in engine.guards.cutoffs:
+            if bool(guard.latched) != (guard in self._latched):
+                self._new_latch(guard, engine)
         if self._overridden:
             for index in [index for index in self._overridden if isnan(engine.outputs[index].override)]:
                 self._overridden.remove(index)
@@ -48,11 +56,19 @@ class Announcer:
     def _new_reason(self, output: GuardedOutput, engine: Engine) -> None:
         name, reason = output.name, output.reason
         was_cut_off, self._reasons[name] = self._reasons[name] is Reason.cutoff, reason
+        self._deciders[name] = output.cause
         if reason in _WORTH_A_LINE or (was_cut_off and reason in (Reason.fault, Reason.stopped)):
             cause = engine.guards.explain(output, engine.readings.values)
             _say(logging.WARNING, name, f"output {name} held at {output.value:g} by {reason.name} ({cause})")
         elif was_cut_off:
             _say(logging.INFO, name, f"output {name} released by cutoff (now: {reason.name})")
+
+    def _new_latch(self, guard: CutoffGuard, engine: Engine) -> None:
+        """A latch gets a line whatever holds its output, under a topic that a flapping output does not use up."""
+        self._latched ^= {guard}
+        if guard.latched:
+            cause = guard.explain(guard.output, engine.readings.values)
+            _say(logging.WARNING, guard.name, f"cut-off {guard.cutoff.key} latched ({cause})")
 
 
 def _say(level: int, topic: str, line: str) -> None:

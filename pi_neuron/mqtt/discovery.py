@@ -76,6 +76,7 @@ class Discovery:
                 yield self._entity("sensor", "output", name, topic, _measurement(name, part))
             reasons = {"name": f"{name} reason", "device_class": "enum", "options": [each.name for each in Reason]}
             yield self._entity("sensor", "reason", name, f"{topic}/reason", reasons)
+            yield self._entity("sensor", "cause", name, f"{topic}/cause", _DIAGNOSTIC | {"name": f"{name} cause"})
             if name not in self._commands:
                 continue
             mode = {"name": f"{name} mode", "options": ["Auto", "On", "Off"], "command_topic": f"{topic}/set"}

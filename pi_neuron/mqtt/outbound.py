@@ -1,5 +1,6 @@
 """Which messages are due. They are always made from the present state, so nothing queues and nothing gets old."""
 
+import re
 from collections.abc import Iterator
 from math import isnan
 
@@ -11,10 +12,12 @@ from pi_neuron.loop import clock
 from pi_neuron.loop.shared_state import RUNNING, STOPPED, Row
 from pi_neuron.mqtt.payloads import written
 from pi_neuron.mqtt.topics import AUTO, OFFLINE, ONLINE, UNAVAILABLE, Topics
+from pi_neuron.service.causes import Causes
 from pi_neuron.service.service import Service
 from pi_neuron.timing import NEVER
 
 LONGEST_STATE = 255  # Home Assistant's limit
+_NUMBER = re.compile(r"(?<!\w)-?[0-9][0-9.]*(e[-+][0-9]+)?")
 
 # A topic, its payload, and the gist of that. A new gist goes out at once; a mere drift waits for `min_interval`.
 Fact = tuple[str, str, object]
@@ -40,8 +43,14 @@ class Outbound:
             for index, (name, part) in enumerate(config.outputs.items())
             if part.switch_thresholds
         }
+        self._causes = Causes(config)
+        self._cause_texts: dict[int, tuple[object, str]] = {}  # by output: the gist, and its words
         self._watched = {
-            name: [list(config.inputs).index(cutoff.input) for cutoff in config.cutoffs if cutoff.output == name]
+            name: [
+                index
+                for index, source in enumerate(config.inputs)
+                if any(cutoff.output == name and source in cutoff.watched for cutoff in config.cutoffs)
+            ]
             for name, part in config.outputs.items()
             if part.is_soft_sensor
         }
@@ -59,6 +68,7 @@ class Outbound:
         live = not interrupted and bool(row.flags & RUNNING) and self._service.monitor.healthy()
         if everything := now >= self._refresh_at:
             self._refresh_at = now + self._options.refresh
+            self._cause_texts.clear()
         facts = [*self._inputs(row), *self._outputs(row), *self._status(row)]
         if live:  # last, so that nobody sees the old values as available
             facts.append((self._topics.availability, ONLINE, ONLINE))
@@ -100,6 +110,7 @@ class Outbound:
             yield self._topics("inputs", name), payload, payload if exact else payload == UNAVAILABLE
 
     def _outputs(self, row: Row) -> Iterator[Fact]:
+        causes = self._steady_causes(row)
         for index, name in enumerate(self._config.outputs):
             topic, value, reason = self._topics("outputs", name), row.values[index], Reason(row.reasons[index]).name
             payload = UNAVAILABLE if self._is_placeholder(name, index, row) else written(value)
@@ -107,7 +118,18 @@ class Outbound:
             gist = payload if topic in self._two_state else (value == 0, payload == UNAVAILABLE, reason, override)
             yield topic, payload, gist
             yield f"{topic}/reason", reason, reason
+            yield f"{topic}/cause", causes[index], causes[index]
             yield f"{topic}/override", override, override
+
+    def _steady_causes(self, row: Row) -> list[str]:
+        """Each output's cause, whose numbers are renewed only at a refresh, so that drifting readings send nothing."""
+        for index, text in enumerate(self._causes.of(row)):
+            gist = row.causes[index], _NUMBER.sub("", text)
+            if self._cause_texts.get(index, (None,))[0] != gist:
+                # A long condition loses its middle, since the end says when it lets go.
+                half = LONGEST_STATE // 2
+                self._cause_texts[index] = gist, text if len(text) <= LONGEST_STATE else f"{text[:half]}…{text[-half:]}"
+        return [text for _, text in self._cause_texts.values()]
 
     def _is_placeholder(self, name: str, index: int, row: Row) -> bool:
         """Whether a soft sensor holds its safe value, which a reader would mistake for an estimate."""

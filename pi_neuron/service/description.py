@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import isfinite
 from typing import Any
 
+from pi_neuron.config.cutoffs import Cutoff
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.driver import Driver, Input, Output
 from pi_neuron.service.tokens import Access
@@ -58,7 +59,7 @@ def describe(config: Config, simulated: bool, access: Access) -> Description:
         config.loop.rate,
         {name: _input(part, simulated) for name, part in config.inputs.items()},
         {name: _output(part) for name, part in config.outputs.items()},
-        [dict(cutoff) for cutoff in config.cutoffs],
+        [_cutoff(cutoff) for cutoff in config.cutoffs],
         [dict(interlock) for interlock in config.interlocks],
     )
 
@@ -94,6 +95,11 @@ def _output(part: Output) -> OutputDescription:
         part.max_override,
         _pins(part),
     )
+
+
+def _cutoff(cutoff: Cutoff) -> dict[str, Any]:
+    """Its options under the config's own keys, with durations in seconds."""
+    return {field.alias or name: getattr(cutoff, name) for name, field in Cutoff.model_fields.items()}
 
 
 def _finite(span: Span | None) -> Span | None:

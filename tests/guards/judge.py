@@ -7,13 +7,14 @@ from math import inf, isnan, nan
 
 import pytest
 
-from tests.guards.random_configs import OUTPUTS, PERIOD, is_switched
+from tests.guards.random_configs import MEANINGS, OUTPUTS, PERIOD, is_switched
 
 
 class Judge:
     def __init__(self, document):
         self.document, self.model, self.stopped, self.overrides = document, None, False, {}
         self.tripped, self.latched = set(), set()
+        self.trips_at, self.releases_at = {}, {}
         self.waits = {name: {} for name in OUTPUTS}
         for interlock in sorted(document["interlocks"], key=lambda interlock: interlock["wait"]):
             for name in interlock["outputs"]:
@@ -48,18 +49,38 @@ class Judge:
             return {}, set(OUTPUTS)
         return dict(zip(self.model["outputs"], map(sum, zip(sums, layer["biases"], strict=True)), strict=True)), set()
 
-    def _forced(self, readings, faulted):
+    @staticmethod
+    def _condition(cutoff, readings, values):
+        """Whether it trips, and whether it keeps a trip. None while its input is faulted."""
+        if "when" in cutoff:
+            meaning, source, output = MEANINGS[cutoff["when"]]
+            reading = readings.get(source, 0)
+            return None if isnan(reading) else (meaning(reading, values.get(output)),) * 2
+        level = readings[cutoff["input"]] * (1 if "above" in cutoff else -1)
+        return None if isnan(level) else (level > 1, level > cutoff.get("release", 1))
+
+    def _time_cutoff(self, number, cutoff, now, trips, keeps):
+        ran_out = self.trips_at.get(number, inf) <= now and number not in self.tripped
+        if self.releases_at.get(number, inf) <= now:
+            self.tripped.discard(number)
+        if not trips:
+            self.trips_at.pop(number, None)
+        if ran_out or (trips and self.trips_at.setdefault(number, now + cutoff.get("for", 0)) <= now):
+            self.tripped.add(number)
+            self.latched |= {number} if cutoff.get("latch") else set()
+        if not keeps and number in self.tripped:
+            if now < self.releases_at.setdefault(number, now + cutoff.get("hold", 0)):
+                return
+            self.tripped.discard(number)
+        self.releases_at.pop(number, None)
+
+    def _forced(self, now, readings, values, faulted):
         forced = {}
         for number, cutoff in enumerate(self.document["cutoffs"]):
-            name, reading = cutoff["output"], readings[cutoff["input"]]
-            level = reading if "above" in cutoff else -reading
-            if level > 1:
-                self.tripped.add(number)
-                self.latched |= {number} if cutoff.get("latch") else set()
-            elif level <= cutoff.get("release", 1):
-                self.tripped.discard(number)
-            if isnan(reading) or number in self.tripped | self.latched:
-                key = "fault_value" if isnan(reading) else "value"
+            name, condition = cutoff["output"], self._condition(cutoff, readings, values)
+            self._time_cutoff(number, cutoff, now, *condition or (False, True))
+            if not condition or number in self.tripped | self.latched:
+                key = "value" if condition or number in self.latched else "fault_value"
                 forced.setdefault(name, cutoff.get(key, self.options[name]["safe"]))
         for name, options in self.options.items():
             fault = name in faulted or any(isnan(readings[needed]) for needed in options["needs"])
@@ -83,7 +104,7 @@ class Judge:
     def check(self, now, readings, values, levels):
         self.overrides = {name: override for name, override in self.overrides.items() if now < override[1]}
         proposals, faulted = self._proposals(readings) if self.model else ({}, set())
-        forced = self._forced(readings, faulted)
+        forced = self._forced(now, readings, values, faulted)
         old, old_switched, self.pins = self.pins, dict(self.switched), values
         self.switched |= {name: now for name in OUTPUTS if bool(values[name]) != bool(old[name])}
         for name in OUTPUTS:
@@ -107,6 +128,8 @@ class Judge:
             value = forced[name]
         else:
             value = goal = options["safe"] if wanted is None else min(max(wanted, low), high)
+            if low > 0 and self.document["outputs"][name].get("deadband") and wanted is not None and wanted <= 0:
+                value = goal = 0
             if options["slew"]:
                 most = options["slew"] * ramp_time
                 value = min(max(goal, was - most), was + most)
@@ -145,4 +168,6 @@ class Judge:
 
     def next_timer(self):
         ends = [self.switched[name] + self.options[name]["max_on"] for name in OUTPUTS if self.pins[name]]
+        ends += [end for number, end in self.trips_at.items() if number not in self.tripped]
+        ends += self.releases_at.values()
         return min([*ends, *(end for _, end in self.overrides.values())], default=inf)

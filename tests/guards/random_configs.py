@@ -6,7 +6,7 @@ from tests.daemons import one_layer
 
 INPUTS, OUTPUTS = ["i", "j", "k"], ["a", "b", "c"]
 PERIOD = 1.0
-DURATIONS = ("min_on", "min_off", "max_on", "wait", "period")
+DURATIONS = ("min_on", "min_off", "max_on", "wait", "period", "for", "hold")
 # Unequal, so that they never cancel: what is left would depend on the order of the sum.
 HUGE_READINGS, HUGE_WEIGHTS = {"i": 1e300, "j": 3e293, "k": 7e286}, {"i": 1e30, "j": 3e33, "k": 7e36}
 
@@ -37,11 +37,33 @@ def random_output(rng, pin):
     return output
 
 
-def random_cutoff(rng, outputs):
+# Conditions on an input and an output, each with its meaning.
+CONDITIONS = {
+    "{i} > 0.7": lambda i, o: i > 0.7,
+    "not -1 <= 2 * {i} <= 1": lambda i, o: abs(i) > 0.5,
+    "{o}": lambda i, o: o != 0,
+    "not {o}": lambda i, o: o == 0,
+    "abs({o}) > 0.3 and {i} < 0.2": lambda i, o: abs(o) > 0.3 and i < 0.2,
+    "{o} > {i} + 0.7 or {i} == 2": lambda i, o: o > i + 0.7 or i == 2,
+}
+MEANINGS = {
+    text.format(i=i, o=o): (meaning, i if "{i}" in text else None, o if "{o}" in text else None)
+    for text, meaning in CONDITIONS.items()
+    for i in INPUTS
+    for o in OUTPUTS
+}
+
+
+def random_cutoff(rng, outputs, interlocks, circles):
+    """Without `circles`, it watches only outputs that its own cannot change."""
     name, (side, sign) = rng.choice(OUTPUTS), rng.choice([("above", 1), ("below", -1)])
     values = possible_values(outputs[name])
-    options = some(rng, 0.4, release=[0], latch=[True, False], value=values, fault_value=values)
-    return {"output": name, "input": rng.choice(INPUTS), side: sign, **options}
+    options = some(rng, 0.4, latch=[True, False], value=values, fault_value=values, hold=[1, 4], **{"for": [0.5, 2]})
+    if rng.random() < 0.4:
+        return {"output": name, "input": rng.choice(INPUTS), side: sign, **options, **some(rng, 0.4, release=[0])}
+    reaches_back = any(min(each["outputs"]) < name <= max(each["outputs"]) for each in interlocks)
+    allowed = [text for text, (_, _, o) in MEANINGS.items() if circles or not o or (o < name and not reaches_back)]
+    return {"output": name, "when": rng.choice(allowed), **options}
 
 
 def with_units(part):
@@ -50,20 +72,21 @@ def with_units(part):
     return [with_units(item) for item in part] if isinstance(part, list) else part
 
 
-def random_config(rng):
+def random_config(rng, circles=True):
     while True:
         outputs = {name: random_output(rng, pin) for pin, name in enumerate(OUTPUTS, 5)}
+        interlocks = [
+            {"outputs": rng.sample(OUTPUTS, rng.choice([2, 2, 3])), "wait": rng.choice([0, 0, 2])}
+            for _ in range(rng.randrange(3))
+        ]
         document = {
             "loop": {"rate": 1 / PERIOD},
             "inputs": {
                 name: {"type": "remote", "max_age": "366d", **some(rng, 0.3, fallback=[0.5])} for name in INPUTS
             },
             "outputs": outputs,
-            "cutoffs": [random_cutoff(rng, outputs) for _ in range(rng.randrange(4))],
-            "interlocks": [
-                {"outputs": rng.sample(OUTPUTS, rng.choice([2, 2, 3])), "wait": rng.choice([0, 0, 2])}
-                for _ in range(rng.randrange(3))
-            ],
+            "cutoffs": [random_cutoff(rng, outputs, interlocks, circles) for _ in range(rng.randrange(5))],
+            "interlocks": interlocks,
         }
         try:
             return document, parse_config(with_units(document))

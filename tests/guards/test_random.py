@@ -54,7 +54,7 @@ def test_no_limit_is_ever_broken_and_a_restored_state_goes_on_alike():
     reasons = Counter()
     for seed in range(300):
         rng = random.Random(seed)
-        document, config = random_config(rng)
+        document, config = random_config(rng, circles=False)
         engine, twin, judge = Engine(config, 0.0), Engine(config, 0.0), Judge(document)
         now, readings = 0.0, dict.fromkeys(INPUTS, 0.0)
         for _ in range(120):
@@ -79,3 +79,18 @@ def test_no_limit_is_ever_broken_and_a_restored_state_goes_on_alike():
                 raise
             reasons.update(output.reason for output in engine.outputs)
     assert min(reasons[reason] for reason in Reason) > 100
+
+
+def test_cutoffs_that_watch_in_a_circle_settle_and_a_restored_state_goes_on_alike():
+    for seed in range(150):
+        rng = random.Random(seed)
+        document, config = random_config(rng)
+        engine, judge, now = Engine(config, 0.0), Judge(document), 0.0
+        for _ in range(40):
+            disturb(rng, now, config, [engine], judge)
+            twin = restored_copy(engine, now, config, judge)
+            now += rng.choice([0, 0.25, 1, 3])
+            readings = rng.choices([-2, 0, 0.5, 2] * 5 + [nan], k=3)
+            for each in (engine, twin):
+                step_on(each, now, readings)
+            assert decisions(twin) == decisions(engine) and engine.deadline > now, seed

@@ -18,12 +18,14 @@ function alarmsOf(state, config) {
     state.stopped && ["Stopped. Every output is held at its safe value.", true],
     faults.length && [`Sensor fault: no valid reading from ${listed.join(", ")}.`],
     failed && ["Fault: the network gives no usable result, so its outputs are held safe."],
-    state.latched.length && [
-      `Latched cut-off: ${state.latched.map((key) => key.replace(/:(.*):/, ", by $1 ")).join("; ")} its limit.`,
-      true,
-    ],
+    state.latched.length && [`Latched cut-off: ${state.latched.map(latchInWords).join("; ")}.`, true],
     state.problem && [`No model runs: ${state.problem}`],
   ].filter(Boolean);
+}
+
+// A latch's key is output:input:above, output:input:below or output:when:condition.
+function latchInWords(key) {
+  return key.replace(/:(.*):(above|below)$/, ", by $1 $2 its limit").replace(":when:", ", when ");
 }
 
 export function mountStatus(app) {

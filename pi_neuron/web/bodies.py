@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 SMALL_BODY = 256 * 1024
 SILENCE = 30.0
+SLOWEST_RATE = 10_000  # bytes a second
 
 # The bodies that routes have described, for the OpenAPI schema.
 DESCRIBED: dict[str, Any] = {}
@@ -30,11 +31,17 @@ def described(name: str, kind: Any, required: bool = True) -> dict[str, Any]:
     return {"requestBody": {"required": required, "content": content}}
 
 
+def is_large(request: Request) -> bool:
+    """Whether the body is past the small limit, or of a length that is not stated."""
+    return int(request.headers.get("content-length", 0)) > SMALL_BODY or "transfer-encoding" in request.headers
+
+
 async def read_body(request: Request, limit: int = SMALL_BODY) -> bytes:
     too_large = TooLargeError("body", "it is too large", f"the limit is {limit:,} bytes")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
-    pieces, size = [], 0
+    pieces, size, now = [], 0, asyncio.get_running_loop().time
+    started = now()
     try:
         async with asyncio.timeout(SILENCE) as patience:
             async for piece in request.stream():
@@ -42,9 +49,10 @@ async def read_body(request: Request, limit: int = SMALL_BODY) -> bytes:
                 if size > limit:
                     raise too_large
                 pieces.append(piece)
-                patience.reschedule(asyncio.get_running_loop().time() + SILENCE)
+                patience.reschedule(min(now(), started + size / SLOWEST_RATE) + SILENCE)
     except TimeoutError:
-        raise InvalidError("body", f"nothing arrived for {SILENCE:g}s", "send it whole") from None
+        found = f"only {size:,} bytes arrived in {now() - started:.0f}s"
+        raise InvalidError("body", found, f"send it whole, at {SLOWEST_RATE:,} bytes a second or more") from None
     return b"".join(pieces)
 
 

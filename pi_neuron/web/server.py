@@ -7,18 +7,34 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from pi_neuron.service.service import Service
 from pi_neuron.service.tls import tls_files
 from pi_neuron.web.app import create_app
+from pi_neuron.web.connections import Connection, accept_connections
+from pi_neuron.web.traffic import Traffic
 
 _TICKS_PER_BEAT = 5  # uvicorn sleeps 0.1 s between ticks, on the monotonic clock
+
+
+class _Protocol(H11Protocol):
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        self.app_state["connection"].closed.set_result(None)
 
 
 class _Server(uvicorn.Server):
     def __init__(self, settings: uvicorn.Config, on_beat: Callable[[], None]) -> None:
         super().__init__(settings)
         self._on_beat = on_beat
+
+    async def serve_on(self, listener: socket.socket) -> None:
+        def new_protocol(connection: Connection) -> _Protocol:
+            return _Protocol(self.config, self.server_state, {"connection": connection})
+
+        # uvicorn gets no socket of its own, since it would accept without limit.
+        await asyncio.gather(self.serve([]), accept_connections(listener, new_protocol, self.config.ssl))
 
     async def on_tick(self, counter: int) -> bool:
         if counter % _TICKS_PER_BEAT == 0:
@@ -40,7 +56,7 @@ def serve(
     """Serve HTTP for good. The event loop calls `on_beat` twice a second, to show that it has not hung."""
     certificate, key = tls_files(service.config) or (None, None)
     settings = uvicorn.Config(
-        create_app(service),
+        Traffic(create_app(service)),
         ssl_certfile=certificate,
         ssl_keyfile=key,
         log_config=None,
@@ -53,4 +69,4 @@ def serve(
     settings.load()
     gc.freeze()
     on_started()
-    asyncio.run(_Server(settings, on_beat).serve([listener]))
+    asyncio.run(_Server(settings, on_beat).serve_on(listener))

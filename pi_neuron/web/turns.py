@@ -1,4 +1,4 @@
-"""Heavy requests take turns, so that they bound memory and a stop always finds a free thread."""
+"""Heavy requests take turns, so that they bound memory and a command always finds a free thread."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -11,7 +11,7 @@ from fastapi import Request
 from starlette.concurrency import run_in_threadpool
 
 from pi_neuron.formats.model.json_text import MAX_BYTES
-from pi_neuron.web.bodies import SMALL_BODY, read_body
+from pi_neuron.web.bodies import is_large, read_body
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -40,9 +40,8 @@ class ModelQueue:
 
     async def run(self, request: Request, work: Callable[[bytes], T]) -> T:
         """A large body stays unread until there is room. A small one, or one past the limit, need not wait for it."""
-        length = int(request.headers.get("content-length", 0))
-        is_large = SMALL_BODY < length <= MAX_BYTES or "transfer-encoding" in request.headers
-        async with self._room if is_large else nullcontext():
+        needs_room = is_large(request) and int(request.headers.get("content-length", 0)) <= MAX_BYTES
+        async with self._room if needs_room else nullcontext():
             content = await read_body(request, MAX_BYTES)
             async with self._turn:
                 return await run_in_threadpool(work, content)

@@ -1,0 +1,105 @@
+"""Accepts connections, and drops those that are silent, slow or in the way of a new one.
+
+uvicorn has no limit that serves here. Its `limit_concurrency` answers 503 to everyone, a stop included, and still
+accepts every connection. Its only timeout is for the pause after an answer, and a single byte cancels that.
+"""
+
+import asyncio
+import socket
+import ssl
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NoReturn
+
+MAX_CONNECTIONS = 128
+BACKLOG = 2048
+FIRST_REQUEST_WITHIN = 10.0
+PATIENCE = 30.0
+GRACE = 0.25  # for a new connection to shake hands and send its request, however many wait behind it
+GRACE_STEPS = 5
+POLL = 0.02
+UNSENT_IN_KERNEL = 64 * 1024
+
+
+class Connection:
+    """One client's connection, from before its TLS handshake until it is closed."""
+
+    def __init__(self, address: str) -> None:
+        self.address = address
+        self.is_new = True
+        self.protections = 0  # requests for whose sake it keeps its place
+        self.active_at = time.monotonic()
+        self.closed = asyncio.get_running_loop().create_future()
+        self._deadline = asyncio.timeout(FIRST_REQUEST_WITHIN)
+        self._is_open = False
+
+    def allow(self, seconds: float | None) -> None:
+        """Note progress, and drop the connection unless there is more within this time."""
+        self.active_at = time.monotonic()
+        if self._is_open and not self._deadline.expired():
+            self._deadline.reschedule(None if seconds is None else asyncio.get_running_loop().time() + seconds)
+
+    def drop(self) -> None:
+        self.allow(0)
+        self._is_open = False
+
+    async def run(self, client: socket.socket, protocol: asyncio.Protocol, tls: ssl.SSLContext | None) -> None:
+        """Serve the client until it leaves or is dropped."""
+        transport, ageing = None, asyncio.create_task(self._age())
+        with suppress(OSError):  # a failed handshake, or the deadline
+            async with self._deadline:
+                self._is_open = True
+                # Or the kernel would hold megabytes for each client that does not read.
+                client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, UNSENT_IN_KERNEL)
+                client.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(PATIENCE * 1000))
+                loop = asyncio.get_running_loop()
+                transport, _ = await loop.connect_accepted_socket(lambda: protocol, client, ssl=tls)
+                await asyncio.shield(self.closed)
+        self._is_open = False
+        ageing.cancel()
+        if transport and not self.closed.done():
+            transport.abort()
+
+    async def _age(self) -> None:
+        # In steps, so that a stall of the event loop does not use up the grace before the request is read.
+        for _ in range(GRACE_STEPS):
+            await asyncio.sleep(GRACE / GRACE_STEPS)
+        self.is_new = False
+
+
+async def accept_connections(
+    listener: socket.socket, new_protocol: Callable[[Connection], asyncio.Protocol], tls: ssl.SSLContext | None
+) -> NoReturn:
+    """Accept every connection in turn. At the limit, an older one makes room for it."""
+    listener.setblocking(False)
+    listener.listen(BACKLOG)
+    loop, connections = asyncio.get_running_loop(), dict[asyncio.Task[None], Connection]()
+    while True:
+        try:
+            client, address = await loop.sock_accept(listener)
+        except OSError:  # the client has left, or the system is out of files
+            await asyncio.sleep(POLL)
+            continue
+        while len(connections) >= MAX_CONNECTIONS:
+            if task := _least_needed(connections):
+                connections.pop(task).drop()
+            else:
+                await asyncio.sleep(POLL)
+        connection = Connection(address[0])
+        task = asyncio.create_task(connection.run(client, new_protocol(connection), tls))
+        connections[task] = connection
+        task.add_done_callback(lambda done: connections.pop(done, None))
+
+
+def _least_needed(connections: dict[asyncio.Task[None], Connection]) -> asyncio.Task[None] | None:
+    """The connection that has been quiet for longest, from an address that has at least its share."""
+    unprotected = {task: each for task, each in connections.items() if not each.protections}
+    counts = Counter(each.address for each in unprotected.values())
+    candidates = (
+        task
+        for task, each in unprotected.items()
+        if not each.is_new and counts[each.address] * len(counts) >= len(unprotected)
+    )
+    return min(candidates, key=lambda task: connections[task].active_at, default=None)

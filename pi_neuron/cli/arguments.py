@@ -47,6 +47,7 @@ def _add_local_commands(add: AddCommand) -> None:
 
     check = add("check", "check:check", "validate a config and its model, touching no pin")
     check.add_argument("config", type=Path, metavar="CONFIG")
+    _add_state_dir(check)
 
     wiring = add("wiring", "wiring:wiring", "show how to wire a config, with its parts and its config.txt lines")
     wiring.add_argument("config", type=Path, metavar="CONFIG")
@@ -152,6 +153,7 @@ def _add_remote_commands(add: AddCommand) -> None:
     remote("versions", "list the stored versions")
     rollback = remote("rollback", "end a trial, or go back to an earlier version")
     rollback.add_argument("version", type=int, nargs="?", metavar="N", help="default: one step back")
+    rollback.add_argument("--partial", action="store_true", help="allow a model that omits outputs")
     remote("stop", "hold every output safe, also across restarts")
     remote("resume", "end a stop, and clear latched cut-offs")
 

@@ -77,7 +77,8 @@ def rollback(arguments: Namespace) -> None:
             print(_model_line(state))
             return
     body = json.dumps({"version": arguments.version}).encode()
-    print(_model_line(client.json("POST", "/api/rollback", body, if_match=state["digest"])))
+    path = "/api/rollback?partial=true" if arguments.partial else "/api/rollback"
+    print(_model_line(client.json("POST", path, body, if_match=state["digest"])))
 
 
 def stop(arguments: Namespace) -> None:

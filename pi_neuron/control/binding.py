@@ -27,7 +27,7 @@ def bind(network: "Network", config: Config, partial: bool = True) -> BoundModel
         for index, name in enumerate(names):
             require_known(f"{kind}s[{index}]", name, kind, known)
     if not partial and (omitted := omitted_outputs(network, config)):
-        advice = "add it, or send ?partial=true (push --partial) to leave it at its safe value"
+        advice = "add it, or send ?partial=true (--partial on the command line) to leave it at its safe value"
         raise InvalidError("outputs", f"the model omits {', '.join(omitted)}", advice)
     input_order, output_order = list(config.inputs), list(config.outputs)
     return BoundModel(

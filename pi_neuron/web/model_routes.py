@@ -27,11 +27,14 @@ router = APIRouter(prefix="/api", tags=["model"])
 IfMatch = Annotated[str | None, Header(description="Act only if the running model has this digest")]
 
 
-class WriteOptions(QueryOptions):
+class PartialOption(QueryOptions):
+    partial: bool = Field(False, description="Allow a model that omits outputs")
+
+
+class WriteOptions(PartialOption):
     """Unknown keys are refused: a misspelt `trial` must not make a change permanent."""
 
     trial: PositiveDuration | None = Field(None, description="Run from memory for this long, then go back")
-    partial: bool = Field(False, description="Allow a model that omits outputs")
 
 
 class PatchOperation(BaseModel):
@@ -118,10 +121,13 @@ def get_version(service: Reader, number: int) -> Response:
 
 
 @router.post("/rollback", response_model=ModelState, openapi_extra=described("Rollback", Rollback, False))
-async def roll_back(service: Writer, request: Request, if_match: IfMatch = None) -> Response:
+async def roll_back(
+    service: Writer, request: Request, options: Annotated[PartialOption, Query()], if_match: IfMatch = None
+) -> Response:
     """Run an earlier version again, recorded as a new one."""
     wanted = await read_json(request, ROLLBACK, if_empty=b"{}")
-    return _changed(await run_in_threadpool(service.models.rollback, wanted.version, _digests(if_match)))
+    running = await run_in_threadpool(service.models.rollback, wanted.version, _digests(if_match), options.partial)
+    return _changed(running)
 
 
 @router.post("/predict", response_model=Prediction, openapi_extra=described("Question", Question))

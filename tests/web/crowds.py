@@ -1,6 +1,7 @@
 """Many badly behaved clients of a test's own daemon."""
 
 import resource
+import selectors
 import socket
 import threading
 from contextlib import contextmanager, suppress
@@ -23,6 +24,12 @@ def connect(daemon, sends=b"", tls=None):
         client = tls.wrap_socket(client, server_hostname=daemon.http.base_url.host)
     client.sendall(sends)
     return client
+
+
+def has_answer(client):
+    with selectors.PollSelector() as selector:
+        selector.register(client, selectors.EVENT_READ)
+        return bool(selector.select(0))
 
 
 def is_dropped(client):

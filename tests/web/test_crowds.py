@@ -13,7 +13,7 @@ import pytest
 from pi_neuron.web.connections import MAX_CONNECTIONS
 from pi_neuron.web.traffic import AT_ONCE, MAX_STREAMS
 from tests.daemons import AND, XOR, XOR_CONFIG, program, wait_until
-from tests.web.crowds import connect, crowd, is_dropped, request
+from tests.web.crowds import connect, crowd, has_answer, is_dropped, request
 from tests.web.refusals import refusal
 
 
@@ -86,8 +86,8 @@ def test_clients_that_never_read_a_large_answer_take_bounded_memory(new_daemon):
     put_large_model(daemon)
     before = daemon.api.memory_info().rss
     with crowd(daemon, 100, request(daemon, "GET /api/model")) as clients:
-        wait_until(lambda: sum(map(is_dropped, clients)) >= 20 or daemon.api.memory_info().rss > before + 80e6, 30)
-        assert daemon.api.memory_info().rss < before + 80e6
+        wait_until(lambda: sum(map(has_answer, clients)) >= 40, 60)
+        assert daemon.api.memory_info().rss < before + 60e6
         assert_a_stop_gets_in(daemon)
 
 

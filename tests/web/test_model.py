@@ -56,6 +56,32 @@ def test_names_bind_in_any_order_and_omitting_an_output_must_be_meant(new_daemon
     daemon.http.patch("/api/model", json=[{"op": "replace", "path": "/layers/0/gain", "value": 2}]).raise_for_status()
 
 
+def test_a_rollback_drops_an_output_only_if_that_is_meant(new_daemon):
+    daemon = new_daemon(TWO_OUTPUTS, OR).start()
+    daemon.http.put("/api/model", json=one_layer(["a"], ["fan", "led"], [[0], [0]], [0.5, 0], "linear"))
+    assert "omits fan" in refusal(daemon.http.post("/api/rollback"), 422)
+    assert "--partial" in daemon.cli("rollback", 1).stderr
+    assert (daemon.state()["version"], daemon.output("fan")) == (2, (0.5, "network"))
+    assert daemon.cli("rollback", "--partial").stdout.startswith("version 3")
+    assert daemon.output("fan") == (0, "unbound")
+    assert daemon.http.post("/api/rollback", json={"version": 1}).json()["version"] == 4
+
+
+def test_an_unchanged_model_file_need_not_fit_if_the_stored_version_does(xor):
+    renamed = XOR_CONFIG.replace("inputs.b", "inputs.c")
+    xor.config.write_text('model = "model.json"\n' + renamed)
+    assert "no input 'b'" in xor.cli("check", xor.config).stderr
+    xor.http.put("/api/model", json=one_layer(["a"], ["led"], [[20]], [-10])).raise_for_status()
+    checked = xor.cli("check", xor.config)
+    assert checked.returncode == 0 and "but version 2" in checked.stdout
+    assert (xor.restart().state()["version"], xor.set(a=1)["outputs"]["led"]["value"]) == (2, 1)
+
+    xor.model.write_text(json.dumps(AND))
+    xor.stop()
+    assert "no input 'b'" in xor.cli("check", xor.config).stderr
+    assert "no input 'b'" in xor.cli("run", xor.config, "--simulate", "--port", 0).stderr
+
+
 def test_a_wrong_model_is_refused_and_changes_nothing(xor):
     before, text = xor.http.get("/api/model").content, json.dumps(AND)
     wrong = {text.replace("-30", word): "" for word in ("NaN", '"NaN"', "Infinity", "1e999", "true", "null")}

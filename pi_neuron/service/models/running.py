@@ -3,15 +3,18 @@
 import threading
 from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import bind, omitted_outputs
 from pi_neuron.errors import ConflictError, InvalidError, NotFoundError, StaleError, UnavailableError
+from pi_neuron.formats.model import model_json
 from pi_neuron.journal import log
 from pi_neuron.loop import clock, messages
 from pi_neuron.network.model import Network
 from pi_neuron.service.link import PATIENCE, Link, loop_is_down, wait_for
-from pi_neuron.service.models.admission import Admitted, admit, admit_file
+from pi_neuron.service.models.admission import Admitted, admit
+from pi_neuron.service.models.model_file import is_unchanged, replacement
 from pi_neuron.service.models.patch import patched
 from pi_neuron.service.store import Store
 
@@ -52,14 +55,8 @@ class Models:
     def open(self, adopt_file: bool) -> None:
         """Take the store's current version, after adding the config's model file if that has changed."""
         current = self._store.current()
-        if adopt_file and self._config.model:
-            path = self._config.locate(self._config.model)
-            model = admit_file(path, self._config)
-            if model.network.digest != self._store.recall("file_digest"):
-                number = self._store.add(model.network, "file", remember={"file_digest": model.network.digest})
-                self._stored = (number, model)
-                log.info(f"version {number} ({model.network.digest[:12]}) from {path}")
-                return
+        if adopt_file and self._config.model and self._adopt(self._config.locate(self._config.model)):
+            return
         if current is None:
             log.info("no model yet: outputs rest at their safe values")
             return
@@ -71,6 +68,22 @@ class Models:
             # Refusing to start would also shut out the request that mends it.
             self.problem = f"version {current.version} does not fit the config ({error})"
             log.error(f"{self.problem}. Outputs rest at their safe values until a model that fits arrives.")
+
+    def _adopt(self, path: Path) -> bool:
+        """Store the model file as a version if it has changed, and say whether it had."""
+        network = model_json.load(path)
+        try:
+            model = admit(network, self._config)
+        except InvalidError as error:
+            if replacement(network, self._config, self._store):
+                return False
+            raise error.within(path) from None
+        if is_unchanged(network, self._store):
+            return False
+        number = self._store.add(network, "file", remember={"file_digest": network.digest})
+        self._stored = (number, model)
+        log.info(f"version {number} ({network.digest[:12]}) from {path}")
+        return True
 
     def load_command(self) -> messages.Load:
         number, model = self._stored
@@ -107,18 +120,17 @@ class Models:
     ) -> Running:
         with self._writing:
             self._require(if_match, trial)
-            old = self.network()
-            new = patched(old, operations)
-            drops_none = set(omitted_outputs(new, self._config)) <= set(omitted_outputs(old, self._config))
-            return self._run(admit(new, self._config, partial or drops_none), "patch", trial)
+            new = patched(self.network(), operations)
+            return self._run(admit(new, self._config, partial or self._drops_no_output(new)), "patch", trial)
 
-    def rollback(self, number: int | None, if_match: Precondition = None) -> Running:
+    def rollback(self, number: int | None, if_match: Precondition = None, partial: bool = False) -> Running:
         with self._writing:
             self._require(if_match, trial=None)
             if number is None:
                 number = self._one_step_back()
             try:
-                model = admit(self._store.network(number), self._config)
+                network = self._store.network(number)
+                model = admit(network, self._config, partial or self._drops_no_output(network))
             except InvalidError as error:
                 raise error.within(f"version {number}") from None
             return self._keep(model, "rollback", restores=number)
@@ -135,6 +147,11 @@ class Models:
             self._trial = None
             log.info(f"trial ended: back to version {self._stored[0] or 0}", extra={"topic": "trial end"})
             return self.running()
+
+    def _drops_no_output(self, new: Network) -> bool:
+        """Whether it omits only outputs that the running model omits too."""
+        old = self.running().network
+        return old is not None and set(omitted_outputs(new, self._config)) <= set(omitted_outputs(old, self._config))
 
     def _live_trial(self) -> Trial | None:
         trial = self._trial

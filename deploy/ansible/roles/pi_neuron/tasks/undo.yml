@@ -24,7 +24,8 @@
   vars:
     pi_neuron_request:
       method: POST
-      path: /api/rollback
+      # The previous version goes back as it ran, also if it omitted an output.
+      path: /api/rollback?partial=true
       body: { version: "{{ pi_neuron_previous.version }}" }
       if_match: "{{ pi_neuron_tried }}"
       retries: "{{ pi_neuron_undo_retries }}"
@@ -42,5 +43,5 @@
       goes back by itself when the trial expires, within {{ pi_neuron_trial_seconds | int }} s.
       {%- else -%}
       MAY STILL HAVE THE NEW MODEL ({{ 'it runs now' if pi_neuron_answered else pi_neuron_refusal }}).
-      Run there: sudo pi-neuron rollback {{ pi_neuron_previous.version }}
+      Run there: sudo pi-neuron rollback {{ pi_neuron_previous.version }} --partial
       {%- endif %}

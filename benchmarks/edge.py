@@ -48,11 +48,13 @@ def ours() -> float:
     with tempfile.TemporaryDirectory() as folder:
         listener = socket.create_server(f"{folder}/link", family=socket.AF_UNIX)
         wiring = OpenPins(config, Board(factory, simulated=True))
-        loop = threading.Thread(target=run_loop, args=(config, wiring, SharedState(config), listener, [end], None))
+        loop = threading.Thread(
+            target=run_loop, args=(config, wiring, SharedState(config), rig.new_holds(config), listener, [end], None)
+        )
         loop.start()
         try:
             link = Link(Path(folder, "link"))
-            link.start(lambda: messages.Restore(model, messages.SetInputs({}), False, frozenset()), lambda _: None)
+            link.start(lambda: messages.Restore(model, messages.SetInputs({})))
             link.require_up()
             return median_delay(factory)
         finally:

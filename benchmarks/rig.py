@@ -1,5 +1,7 @@
 """The controller that the daemon's benchmarks run: 8 buttons, 8-16-4, two relays and two PWM outputs."""
 
+import atexit
+import shutil
 import tempfile
 import tomllib
 from collections.abc import Iterator
@@ -10,6 +12,9 @@ from benchmarks.networks import random_network
 from pi_neuron.config.load import parse_config
 from pi_neuron.config.schema import Config
 from pi_neuron.formats.model.model_json import to_document
+from pi_neuron.holds.live import LiveHolds
+from pi_neuron.holds.matching import fit_holds
+from pi_neuron.holds.saved import Holds
 from tests.daemons import Daemon
 
 INPUT_PINS = (4, 5, 6, 7, 8, 9, 10, 11)
@@ -40,6 +45,13 @@ def daemon_for(config: str, shape: str = "8-16-4") -> Iterator[Daemon]:
             if daemon.process and daemon.process.poll() is None:
                 daemon.stop()
             daemon.kill_all()
+
+
+def new_holds(config: Config) -> LiveHolds:
+    """For a loop that runs inside a benchmark."""
+    folder = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, folder)
+    return LiveHolds.create(folder, *fit_holds(config, Holds()))
 
 
 def without_trace(daemon: Daemon) -> Daemon:

@@ -78,10 +78,16 @@ class Daemon:
         self.state_dir, self.trace, self.log = folder / "state", folder / "trace.csv", folder / "log.txt"
         self.config.write_text(('model = "model.json"\n' if model else "") + config)
         if model:
-            self.model.write_text(json.dumps(model))
+            self.write_model(model)
         self.process = self.http = None
         self.arguments = ["run", self.config, "--simulate", "--state-dir", self.state_dir]
         self.arguments += ["--trace", self.trace, "--port", "0"]
+
+    def write_model(self, model):
+        self.model.write_text(json.dumps(model))
+
+    def run_record(self):
+        return json.loads((self.state_dir / "run.json").read_text())
 
     def start(self, env=None, verify=True, prefix=()):
         starts = self.journal().count("running on")
@@ -91,7 +97,7 @@ class Daemon:
             self.process = subprocess.Popen(command, stderr=log, env=environment, start_new_session=True)
         wait_until(lambda: self.journal().count("running on") > starts or self.process.poll() is not None, 60)
         assert self.process.poll() is None, self.journal()
-        self.url = json.loads((self.state_dir / "run.json").read_text())["url"]
+        self.url = self.run_record()["url"]
         self.token = environment.get("PI_NEURON_TOKEN") or (self.state_dir / "token").read_text().strip()
         headers = {"Authorization": f"Bearer {self.token}"}
         self.http = httpx.Client(base_url=self.url, headers=headers, timeout=30, verify=verify, trust_env=False)
@@ -141,9 +147,12 @@ class Daemon:
         return self.state()["loop"]["pid"]
 
     def api_pid(self):
-        loop = self.loop_pid()
-        children = psutil.Process(self.process.pid).children()
-        return max((child for child in children if child.pid != loop), key=lambda child: child.memory_info().rss).pid
+        """The largest child other than the loop. A child that saves the holds may end while we look."""
+        loop, sizes = self.loop_pid(), {}
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.NoSuchProcess):
+                sizes[child.pid] = child.memory_info().rss * (child.pid != loop)
+        return max(sizes, key=sizes.get)
 
     def events(self, pin):
         """Each (time, electrical level) of a pin, claims included."""

@@ -124,8 +124,8 @@ def _layer_sizes(text: str) -> list[int]:
 
 
 def _add_remote_commands(add: AddCommand) -> None:
-    def remote(name: str, summary: str) -> Parser:
-        command = add(name, f"remote:{name}", summary)
+    def remote(name: str, summary: str, module: str = "remote") -> Parser:
+        command = add(name, f"{module}:{name}", summary)
         group = command.add_argument_group("which daemon (default: the one that runs here)")
         group.add_argument("--url", help="also $PI_NEURON_URL")
         group.add_argument("--token-file", type=Path, metavar="FILE", help="or set $PI_NEURON_TOKEN")
@@ -154,7 +154,7 @@ def _add_remote_commands(add: AddCommand) -> None:
     rollback = remote("rollback", "end a trial, or go back to an earlier version")
     rollback.add_argument("version", type=int, nargs="?", metavar="N", help="default: one step back")
     rollback.add_argument("--partial", action="store_true", help="allow a model that omits outputs")
-    remote("stop", "hold every output safe, also across restarts")
+    remote("stop", "hold every output safe, also across restarts", "stop")
     remote("resume", "end a stop, and clear latched cut-offs")
 
 

@@ -81,11 +81,6 @@ def rollback(arguments: Namespace) -> None:
     print(_model_line(client.json("POST", path, body, if_match=state["digest"])))
 
 
-def stop(arguments: Namespace) -> None:
-    Client.for_arguments(arguments).json("POST", "/api/stop")
-    print("Stopped: every output is held safe until `pi-neuron resume`.")
-
-
 def resume(arguments: Namespace) -> None:
     state = Client.for_arguments(arguments).json("POST", "/api/resume")
     print(f"Resumed, but latched again: {', '.join(state['latched'])}" if state["latched"] else "Resumed.")

@@ -1,74 +1,45 @@
-"""`pi-neuron safe`."""
+"""`pi-neuron safe`. It stops a running daemon before it imports what a config needs, which takes longer."""
 
 from argparse import Namespace
 from pathlib import Path
 
-from pi_neuron.cli.client import Client
-from pi_neuron.cli.run import board_choice
-from pi_neuron.config.load import load_config
-from pi_neuron.daemon.safe import board_of, lock_and_make_safe, make_leftovers_safe, not_covered, plan_of
-from pi_neuron.daemon.scratch import scratch_folder
+from pi_neuron.cli.stop import stop_directly
 from pi_neuron.daemon.state_folder import SYSTEM_CONFIG, StateFolder, known_folders, named_folder
-from pi_neuron.devices.board.board import BoardChoice
-from pi_neuron.errors import InvalidError
+from pi_neuron.errors import PiNeuronError
 from pi_neuron.journal import log, log_to_stderr
-from pi_neuron.loop.pins import SafePlan, safe_plan
 
 
 def safe(arguments: Namespace) -> int:
     log_to_stderr()
-    board, named = board_choice(arguments), named_folder(arguments.state_dir)
+    named = named_folder(arguments.state_dir)
     config: Path = arguments.config or SYSTEM_CONFIG
-    folders = [named] if named else _folders_of(config, board)
+    folders = [named] if named else _folders_of(config, arguments.simulate)
     running = [] if arguments.in_use else [folder for folder in folders if folder.is_held()]
-    left = [folder for folder in folders if folder not in running and folder.read().in_use]
-    runs = [folder.read() for folder in left]
+    done = [_stop(folder) for folder in running]
 
-    done = [_clear_up(folder) for folder in left]
-    for folder in running:
-        _stop(folder)
-    if not (running or arguments.in_use):
-        if not board.simulated and (named or left) and all(folder.read().simulated for folder in folders):
-            board = board_of(folders[0].read())  # what was only simulated never leads to real pins
-        done.append(_follow(config, board, [move for run in runs for move in plan_of(run)]))
+    from pi_neuron.cli.safe_pins import make_pins_safe
+
+    ended = [folder for folder in folders if folder not in running]
+    done.append(make_pins_safe(arguments, ended, None if running or arguments.in_use else config))
     return 0 if all(done) else 1
 
 
-def _folders_of(config: Path, board: BoardChoice) -> list[StateFolder]:
+def _folders_of(config: Path, simulated: bool) -> list[StateFolder]:
     runs = ((folder, folder.read()) for folder in known_folders())
     wanted = str(config.resolve())
-    return [folder for folder, run in runs if run.config == wanted and (run.simulated or not board.simulated)]
+    return [folder for folder, run in runs if run.config == wanted and (run.simulated or not simulated)]
 
 
-def _stop(folder: StateFolder) -> None:
-    Client.for_folder(folder).json("POST", "/api/stop")
-    run = folder.read()
-    print(f"The daemon at {run.url} holds its {_kind(run.simulated)} outputs safe until `pi-neuron resume`.")
-
-
-def _clear_up(folder: StateFolder) -> bool:
-    folder.acquire()
-    with scratch_folder() as scratch:
-        if done := make_leftovers_safe(folder, scratch):
-            run = folder.read()
-            print(f"The {_kind(run.simulated)} outputs that the last run of {run.config} was using are safe.")
-    return done
-
-
-def _follow(config: Path, board: BoardChoice, already_safe: SafePlan) -> bool:
-    """Where the config has changed since a run, the run knew the wiring that is really there."""
+def _stop(folder: StateFolder) -> bool:
     try:
-        plan = not_covered(safe_plan(load_config(config)), by=already_safe)
-    except InvalidError as error:
-        if not already_safe:
-            raise
-        log.warning(f"the config itself was not used: {error}")
-        return True
-    with scratch_folder() as scratch:
-        if done := not plan or lock_and_make_safe(plan, board, scratch):
-            print(f"The {_kind(board.simulated)} outputs of {config} are safe.")
-    return done
+        if not stop_directly(folder):
+            from pi_neuron.cli.client import Client
 
-
-def _kind(simulated: bool) -> str:
-    return "simulated" if simulated else "real"
+            Client.for_folder(folder).json("POST", "/api/stop")
+    except PiNeuronError as error:  # other folders may still have pins to see to
+        log.error(f"error: {error}")
+        return False
+    run = folder.read()
+    kind = "simulated" if run.simulated else "real"
+    print(f"The daemon at {run.url} holds its {kind} outputs safe until `pi-neuron resume`.")
+    return True

@@ -79,6 +79,11 @@ class Cutoff(Strict):
         return None if self.when is None else parse_condition(self.when)
 
     @property
+    def lingers(self) -> bool:
+        """Whether it can stay tripped after its cause has ended."""
+        return self.release is not None or self.hold > 0
+
+    @property
     def condition(self) -> Node:
         """What trips it, whichever way that is written."""
         return self.formula.tree if self.formula else self.past(self.threshold)
@@ -94,7 +99,7 @@ class Cutoff(Strict):
 
     @cached_property
     def key(self) -> str:
-        """Names a latch in the store, so that it survives a reordered config, a changed threshold or other spacing."""
+        """Its label in the state's list of latches."""
         if self.formula:
             return f"{self.output}:when:{self.formula.tidy_text}"
         return f"{self.output}:{self.input}:{self.side}"

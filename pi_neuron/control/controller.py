@@ -12,7 +12,7 @@ from pi_neuron.config.load import load_config
 from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import bind
 from pi_neuron.control.engine import Engine
-from pi_neuron.errors import InvalidError, require_known, shown
+from pi_neuron.errors import ConflictError, InvalidError, require_known, shown
 from pi_neuron.formats.model import model_json
 from pi_neuron.network.model import Network
 from pi_neuron.timing import INSTANT
@@ -104,6 +104,8 @@ class Controller:
         if value is None:
             engine.override(index)
         else:
+            if engine.stopped:
+                raise ConflictError("override", "the outputs are stopped", "resume first")
             value, seconds = _number(name, value), None if seconds is None else _number("seconds", seconds)
             engine.override(index, value, engine.time + self.config.outputs[name].override_length(name, value, seconds))
         self._settle(engine.time)

@@ -1,6 +1,6 @@
 """The control step that the loop, replay and `Controller` all run. It is told the time, and has no clock and no I/O."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from math import nan
 
 from pi_neuron.config.schema import Config
@@ -75,21 +75,29 @@ class Engine:
         return bool(self.guards.stop.stopped)
 
     def stop(self) -> None:
+        """Hold every output safe, and end all overrides."""
         self.guards.stop.stopped = True
-        self._changed()
+        for index in range(len(self.outputs)):
+            self.override(index)
 
     def resume(self) -> None:
         """End a stop, and clear every latch."""
-        self.guards.stop.stopped = False
-        self.set_latches(())
+        self.hold(False, [False] * len(self.guards.cutoffs), {})
 
-    @property
-    def latches(self) -> frozenset[str]:
-        return frozenset(guard.cutoff.key for guard in self.guards.cutoffs if guard.latched)
-
-    def set_latches(self, keys: Collection[str]) -> None:
-        for guard in self.guards.cutoffs:
-            guard.latched = guard.cutoff.latch and guard.cutoff.key in keys
+    def hold(self, stopped: bool, latched: Sequence[bool], leftovers: dict[str, float]) -> None:
+        """Set the stop, each cut-off's latch, and the outputs that latches from an older config hold."""
+        guards = self.guards
+        if (stopped, latched, leftovers) == (
+            self.stopped,
+            [each.latched for each in guards.cutoffs],
+            guards.leftovers.held,
+        ):
+            return
+        if stopped:
+            self.stop()
+        guards.stop.stopped, guards.leftovers.held = stopped, leftovers
+        for guard, is_latched in zip(guards.cutoffs, latched, strict=True):
+            guard.latched = is_latched
         self._changed()
 
     def restore(self, state: Mapping[str, float]) -> None:

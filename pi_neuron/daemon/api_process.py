@@ -1,7 +1,6 @@
 """The process that owns the store and the network ports."""
 
 import os
-import shutil
 import signal
 import sys
 import threading
@@ -11,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from select import select
 
+from pi_neuron.daemon.children import DAMAGED_STORE_EXIT
 from pi_neuron.daemon.launch import Launch
 from pi_neuron.journal import log
 from pi_neuron.memory import long_lived
@@ -29,14 +29,21 @@ def main(launch: Launch, lifeline: int, ready: int, first: bool) -> None:
         Path("/proc/self/oom_score_adj").write_text("500")
 
     from pi_neuron.service.service import Service
+    from pi_neuron.service.store import DamagedStoreError
 
     config = launch.config
     if config.mqtt and first:
         from pi_neuron.mqtt.access import check_access
 
         check_access(config, config.mqtt)
-    service = Service(config, launch.folder, launch.record, launch.link_address, launch.board.simulated)
-    service.start(first)  # before the slow imports, so that control need not wait for them
+    try:
+        service = Service(
+            config, launch.folder, launch.record, launch.holds, launch.link_address, launch.board.simulated
+        )
+        service.start(first)  # before the slow imports, so that control need not wait for them
+    except DamagedStoreError as error:
+        log.error(f"error: {error}")
+        os._exit(DAMAGED_STORE_EXIT)
     signal.signal(signal.SIGTERM, lambda *_: _end(service.at_exit))
     if config.mqtt:
         from pi_neuron.mqtt.adapter import Adapter
@@ -53,7 +60,12 @@ def main(launch: Launch, lifeline: int, ready: int, first: bool) -> None:
             with suppress(BrokenPipeError):  # nobody reads what it prints
                 launch.companion(service, launch.url)
 
-    serve(service, launch.http_listener, threading.Thread(target=announce, daemon=True).start)
+    serve(
+        service,
+        launch.http_listener,
+        threading.Thread(target=announce, daemon=True).start,
+        on_beat=launch.record.api_beat,
+    )
 
 
 def _end(duties: list[Callable[[], object]]) -> None:
@@ -82,7 +94,6 @@ def _end_with(launch: Launch, lifeline: int) -> None:
             with suppress(ProcessLookupError):
                 os.kill(loop, signal.SIGKILL)
             log.error("the supervisor has gone, and the loop does not answer: making the outputs safe")
-            shutil.rmtree(launch.scratch, ignore_errors=True)
             # A new program, since a process with threads cannot fork safely.
             command = [sys.executable, "-P", "-m", "pi_neuron", "safe", "--in-use", "--state-dir", str(launch.folder)]
             os.execve(sys.executable, command, os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)})

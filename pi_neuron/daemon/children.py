@@ -15,6 +15,7 @@ from pi_neuron.journal import log
 from pi_neuron.timing import NEVER
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
+DAMAGED_STORE_EXIT = 65
 EXPLAINED_EXIT = 78  # the child has said what the user must mend
 STEADY_AFTER = 30.0
 FIRST_PAUSE = 0.25
@@ -59,6 +60,9 @@ class Process:
             else:
                 select([], [], [], 0.001)  # it closes its files a moment before it can be reaped
         return True
+
+    def has_ended(self) -> bool:
+        return bool(select([self.sentinel], [], [], 0)[0])
 
     def end(self, grace: float = 0.0) -> int:
         """Returns its exit status. One that outlasts SIGKILL is left behind: it will run no more of its code."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.board.board import BoardChoice
+from pi_neuron.holds.live import LiveHolds
 from pi_neuron.loop.shared_state import SharedState
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ class Launch:
     folder: Path
     scratch: Path
     record: SharedState
+    holds: LiveHolds
     link_listener: socket.socket
     http_listener: socket.socket
     url: str

@@ -1,14 +1,15 @@
 """The process that owns the pins."""
 
 import os
-import shutil
 import signal
 import sys
 from contextlib import suppress
 from select import select
 
 from pi_neuron.daemon.children import signal_pipe
+from pi_neuron.daemon.hold_saver import save_at_exit
 from pi_neuron.daemon.launch import Launch
+from pi_neuron.daemon.scratch import remove_scratch
 from pi_neuron.journal import log, log_from_a_thread, log_to_stderr
 from pi_neuron.loop.pins import OpenPins
 from pi_neuron.loop.run import run_loop
@@ -27,7 +28,7 @@ def main(launch: Launch, lifeline: int, feed: SensorFeed | None) -> None:
     wiring = OpenPins(launch.config, board)
     writer = log_from_a_thread()
     try:
-        run_loop(launch.config, wiring, launch.record, launch.link_listener, [terminated, lifeline], feed)
+        run_loop(launch.config, wiring, launch.record, launch.holds, launch.link_listener, [terminated, lifeline], feed)
     finally:
         wiring.make_safe()
         board.close()
@@ -38,7 +39,8 @@ def main(launch: Launch, lifeline: int, feed: SensorFeed | None) -> None:
         log_to_stderr(log.level)
     if orphaned:
         log.error("the supervisor has gone: outputs are safe, and control has ended")
-        shutil.rmtree(launch.scratch, ignore_errors=True)
+        save_at_exit(launch.holds, launch.folder, launch.scratch)
+        remove_scratch(launch.scratch)
 
 
 def ask_for_real_time(priority: int = REAL_TIME_PRIORITY) -> bool:

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import shutil
 import signal
 import socket
 from contextlib import ExitStack
@@ -10,6 +11,7 @@ from pathlib import Path
 from pi_neuron.config.load import load_config
 from pi_neuron.config.schema import Config
 from pi_neuron.daemon.children import STOP_SIGNALS, signal_pipe
+from pi_neuron.daemon.hold_saver import save_at_exit, unsaved_holds
 from pi_neuron.daemon.launch import LINK_NAME, Companion, Launch
 from pi_neuron.daemon.pin_locks import locked_pins
 from pi_neuron.daemon.safe import make_leftovers_safe, make_safe, not_covered, pins_of, plan_of
@@ -17,6 +19,9 @@ from pi_neuron.daemon.scratch import scratch_folder
 from pi_neuron.daemon.state_folder import RunRecord, StateFolder, boot_id
 from pi_neuron.devices.board.board import BoardChoice
 from pi_neuron.errors import ConflictError, InvalidError, UnavailableError
+from pi_neuron.holds.live import LiveHolds
+from pi_neuron.holds.matching import fit_holds
+from pi_neuron.holds.saved import load_holds
 from pi_neuron.journal import log
 from pi_neuron.loop.pins import safe_plan
 from pi_neuron.loop.shared_state import SharedState
@@ -48,8 +53,15 @@ def run_daemon(
         http_listener = stack.enter_context(_listen(config.api.host, config.api.port if port is None else port))
         link_listener = stack.enter_context(socket.create_server(str(scratch / LINK_NAME), family=socket.AF_UNIX))
         url = _url(config, http_listener)
-        run = _describe_run(config_path, config, board, url)
+        unsaved = unsaved_holds(folder)
+        holds = LiveHolds.create(
+            scratch, *fit_holds(config, unsaved[0].snapshot() if unsaved else load_holds(folder.path))
+        )
+        stack.callback(save_at_exit, holds, folder.path, scratch)
+        run = _describe_run(config_path, config, board, url, scratch)
         folder.write(run)
+        if unsaved:
+            shutil.rmtree(unsaved[1], ignore_errors=True)
 
         # Only now that the pins are safe. The children share these.
         with long_lived():
@@ -63,6 +75,7 @@ def run_daemon(
                 folder.path,
                 scratch,
                 SharedState(config),
+                holds,
                 link_listener,
                 http_listener,
                 url,
@@ -127,7 +140,7 @@ def _url(config: Config, listener: socket.socket) -> str:
     return f"{'https' if config.api.tls_cert else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
 
 
-def _describe_run(config_path: Path, config: Config, board: BoardChoice, url: str) -> RunRecord:
+def _describe_run(config_path: Path, config: Config, board: BoardChoice, url: str, scratch: Path) -> RunRecord:
     return RunRecord(
         pid=os.getpid(),
         boot=boot_id(),
@@ -137,5 +150,6 @@ def _describe_run(config_path: Path, config: Config, board: BoardChoice, url: st
         token_in_environment=token_from_environment() is not None,
         simulated=board.simulated,
         trace=str(board.trace) if board.trace else None,
+        scratch=str(scratch),
         in_use=[(output.model_dump(mode="json", exclude_unset=True), delay) for output, delay in safe_plan(config)],
     )

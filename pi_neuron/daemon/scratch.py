@@ -1,4 +1,4 @@
-"""A private folder for the length of a run: the link's socket, and lgpio's pipe."""
+"""A private folder for the length of a run: the live holds, the link's socket, and lgpio's pipe."""
 
 import os
 import shutil
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pi_neuron.daemon.state_folder import SCRATCH_PREFIX
 from pi_neuron.errors import StorageError
+from pi_neuron.holds import live
 
 
 @contextmanager
@@ -17,6 +18,12 @@ def scratch_folder() -> Iterator[Path]:
     try:
         yield path
     finally:
+        remove_scratch(path)
+
+
+def remove_scratch(path: Path) -> None:
+    """Remove the folder, unless it still has holds that were not saved."""
+    if not (path / live.FILE_NAME).exists():
         shutil.rmtree(path, ignore_errors=True)
 
 

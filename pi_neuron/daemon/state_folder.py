@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from pi_neuron.errors import ConflictError, StorageError
+from pi_neuron.holds.live import LiveHolds
 from pi_neuron.journal import log
 
 SYSTEM_CONFIG = Path("/etc/pi-neuron/config.toml")
@@ -33,6 +34,7 @@ class RunRecord:
     token_in_environment: bool = False
     simulated: bool = False
     trace: str | None = None
+    scratch: str = ""
     # The outputs that may not be safe, each with its delay. Empty after an orderly end.
     in_use: list[tuple[dict[str, Any], float | None]] = field(default_factory=list)
 
@@ -67,6 +69,16 @@ class StateFolder:
             return isinstance(error, BlockingIOError)
         return False
 
+    def is_starting(self) -> bool:
+        """Whether a daemon has taken the lock, but has not yet replaced the last run's record."""
+        return self.is_held() and not Path(f"/proc/{self.read().pid}").exists()
+
+    def live_holds(self) -> LiveHolds:
+        """The holds of the run that the record describes. Raises OSError if they are gone."""
+        if not (scratch := self.read().scratch):
+            raise FileNotFoundError
+        return LiveHolds(Path(scratch), owner=self._record_path.stat().st_uid)
+
     def read(self) -> RunRecord:
         try:
             stored = json.loads(self._record_path.read_bytes())
@@ -74,7 +86,7 @@ class StateFolder:
         except (OSError, ValueError, TypeError):
             return RunRecord()
         if record.boot != boot_id():
-            record.in_use = []  # a reboot resets the pins
+            record.in_use, record.scratch = [], ""  # a reboot resets the pins and the memory
         return record
 
     def write(self, record: RunRecord) -> None:

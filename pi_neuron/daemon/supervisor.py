@@ -5,9 +5,11 @@ import time
 from select import select
 
 from pi_neuron.daemon import api_process, loop_process, sensor_process, systemd
-from pi_neuron.daemon.children import Child, describe_exit
+from pi_neuron.daemon.children import DAMAGED_STORE_EXIT, Child, describe_exit
+from pi_neuron.daemon.hold_saver import HoldSaver
 from pi_neuron.daemon.launch import Launch
 from pi_neuron.daemon.safe import make_safe
+from pi_neuron.holds.live import SUPERVISOR_BELL
 from pi_neuron.journal import log
 from pi_neuron.loop.pins import safe_plan
 from pi_neuron.loop.sensor_feed import SensorFeed
@@ -16,6 +18,10 @@ from pi_neuron.timing import NEVER
 # Until its first tick a loop has only claimed safe levels, so it may take its time.
 LOOP_START_PATIENCE = 30.0
 SAFE_RETRY_INTERVAL = 1.0
+# A loop that takes longer than this over a stop is killed, whatever its watchdog allows.
+STOP_PATIENCE = 0.15
+# A slow Pi can spend seconds on one large model, and much longer on its imports.
+API_PATIENCE, API_START_PATIENCE = 10.0, 120.0
 
 
 class Supervisor:
@@ -33,17 +39,25 @@ class Supervisor:
         only_files = [self._lifeline, self._feed.sender.fileno()] if self._feed else []
         self._sensors = Child("sensors", self._be_sensors, longest_pause=2.0, only_files=only_files)
         self._sensors.start_at = NEVER  # it starts and ends with each loop, which so gets fresh readings at once
+        self._saver = HoldSaver(launch.holds, launch.folder)
+        self._bell = launch.holds.listen(SUPERVISOR_BELL)
+        self._stop_due = NEVER
         self.outputs_safe = True
         self._retry_safe_at = NEVER
 
     def run(self, stop: int) -> bool:
-        """Supervise until `stop` is readable. False if the daemon could not start; the cause is then logged."""
+        """Supervise until `stop` is readable. False if the daemon cannot start or go on; the cause is then logged."""
         try:
             while True:
+                self._see_to_stop()
                 self._start_due()
+                self._saver.tend()
                 children = (self._loop, self._api, self._sensors)
                 running = {child.process.sentinel: child for child in children if child.process}
-                ready = select([stop, self._ready_reader, *running], [], [], self._timeout())[0]
+                saving = [self._saver.process.sentinel] if self._saver.process else []
+                ready = select([stop, self._ready_reader, self._bell, *running, *saving], [], [], self._timeout())[0]
+                if self._bell in ready:
+                    os.read(self._bell, 65536)
                 if stop in ready:
                     return True
                 if self._ready_reader in ready:
@@ -53,11 +67,14 @@ class Supervisor:
                         return False
                 if time.monotonic() >= self._frozen_at():
                     self._bury(self._loop, frozen=True)
+                if time.monotonic() >= self._api_frozen_at():
+                    self._bury(self._api, frozen=True)
                 systemd.notify("WATCHDOG=1")
         finally:
             systemd.notify("STOPPING=1")
             self._end_loop(grace=0.2)
             self._api.end(grace=2.0)
+            self._saver.end()
 
     def _be_loop(self) -> None:
         os.close(self._lifeline_holder)
@@ -70,6 +87,22 @@ class Supervisor:
     def _be_api(self) -> None:
         os.close(self._lifeline_holder)
         api_process.main(self._launch, self._lifeline, self._ready_writer, first=not self._ready)
+
+    def _see_to_stop(self) -> None:
+        """A stop reaches the pins through the loop. With none they are safe already, and a stuck one is killed."""
+        holds = self._launch.holds
+        stamp = holds.stop_stamp
+        if not holds.stop_is_pending:
+            self._stop_due = NEVER
+        elif self._stop_due == NEVER:
+            self._stop_due = time.monotonic() + STOP_PATIENCE
+        elif time.monotonic() >= self._stop_due:
+            self._stop_due = time.monotonic() + STOP_PATIENCE
+            if self._loop.process and self._launch.record.latest().ticks:
+                self._bury(self._loop, frozen=True)
+        # A loop that has not ticked yet will see the stop before it drives anything.
+        if holds.stop_is_pending and self.outputs_safe and not self._launch.record.latest().ticks:
+            holds.note_obeyed(stamp)
 
     def _start_due(self) -> None:
         if time.monotonic() >= self._retry_safe_at:
@@ -95,6 +128,7 @@ class Supervisor:
     def _timeout(self) -> float:
         now = time.monotonic()
         due = min(self._frozen_at(), self._retry_safe_at, self._loop_due(), self._api.start_at, self._sensors.start_at)
+        due = min(due, self._stop_due, self._saver.due, self._api_frozen_at())
         wake = min(due, now + systemd.ping_interval())
         # A new loop's first tick moves `_frozen_at` nearer, so look again within a watchdog's time.
         return max(min(wake - now, self._launch.config.loop.watchdog), 0.0)
@@ -104,6 +138,12 @@ class Supervisor:
             return NEVER
         row = self._launch.record.latest()
         return self._launch.record.overdue_at(row) if row.ticks else self._loop.started_at + LOOP_START_PATIENCE
+
+    def _api_frozen_at(self) -> float:
+        if self._api.process is None:
+            return NEVER
+        beat, started = self._launch.record.api_beat_at, self._api.started_at
+        return beat + API_PATIENCE if beat > started else started + API_START_PATIENCE
 
     def _announce(self) -> None:
         os.read(self._ready_reader, 64)
@@ -117,7 +157,7 @@ class Supervisor:
     def _bury(self, child: Child, frozen: bool = False) -> bool:
         """Clear up after a child, and plan the next. False if there is no point in one."""
         status = self._end_loop() if child is self._loop else child.end()
-        if not self._ready and not frozen and status > 0:
+        if (not self._ready and not frozen and status > 0) or (child is self._api and status == DAMAGED_STORE_EXIT):
             return False
         cause = "missed its watchdog and was killed" if frozen else describe_exit(status)
         pins = "" if child is not self._loop else "outputs are safe; " if self.outputs_safe else "OUTPUTS MAY BE ON; "

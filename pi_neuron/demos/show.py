@@ -60,7 +60,7 @@ class Player:
             self._sent = (measured, state.loop.pid)
             if self._to_resume:
                 self._to_resume = False
-                controls.resume()
+                self._service.stopping.resume()
 
     def _scene(self) -> Scene:
         with self._moving:

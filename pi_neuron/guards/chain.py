@@ -13,6 +13,7 @@ from pi_neuron.guards.faults import Faults
 from pi_neuron.guards.guard import Guard, Setup
 from pi_neuron.guards.hysteresis import Hysteresis
 from pi_neuron.guards.interlocks import Interlocks
+from pi_neuron.guards.leftover_latches import LeftoverLatches
 from pi_neuron.guards.limits import Limits
 from pi_neuron.guards.max_on import MaxOn
 from pi_neuron.guards.min_off import MinOff
@@ -26,7 +27,7 @@ from pi_neuron.guards.stop import Stop
 from pi_neuron.timing import NEVER, TickGrid
 
 # Each guard may change what those before it decided. Add a new kind of guard to one of these lists.
-FORCING: tuple[type[Guard], ...] = (Overrides, Faults, CutoffGuard, Stop)
+FORCING: tuple[type[Guard], ...] = (Overrides, Faults, CutoffGuard, LeftoverLatches, Stop)
 LIMITING: tuple[type[Guard], ...] = (Hysteresis, Deadband, Limits, Slew, MinOn, Pulses, MaxOn, MinOff, Interlocks)
 
 Kind = TypeVar("Kind", bound=Guard)
@@ -46,6 +47,7 @@ class GuardChain:
         self._following = [guard.follow for guard in self._guards if type(guard).follow is not Guard.follow]
 
         (self.stop,), (self.faults,) = self.of_kind(Stop), self.of_kind(Faults)
+        (self.leftovers,) = self.of_kind(LeftoverLatches)
         self.cutoffs = self.of_kind(CutoffGuard)[::-1]  # in the config's order
         self._watching_outputs = causes_first(self.cutoffs, config)
         self.remembers = any(guard.remembers for guard in self._guards)

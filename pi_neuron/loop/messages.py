@@ -38,13 +38,8 @@ class Override:
 
 
 @dataclass(frozen=True)
-class Stop:
-    pass
-
-
-@dataclass(frozen=True)
-class Resume:
-    pass
+class Ping:
+    """Only answer, after a look at the holds."""
 
 
 @dataclass(frozen=True)
@@ -53,11 +48,9 @@ class Restore:
 
     model: Load
     settings: SetInputs
-    stopped: bool
-    latches: frozenset[str]
 
 
-Command = Load | Try | SetInputs | Override | Stop | Resume | Restore
+Command = Load | Try | SetInputs | Override | Ping | Restore
 
 
 @dataclass(frozen=True)
@@ -68,10 +61,3 @@ class Hello:
 @dataclass(frozen=True)
 class Done:
     """The oldest unanswered command has taken effect: a tick has run since."""
-
-
-@dataclass(frozen=True)
-class Latched:
-    """The cut-offs that are latched now, for the store to keep."""
-
-    keys: frozenset[str]

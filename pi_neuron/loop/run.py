@@ -9,6 +9,7 @@ from time import monotonic
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.readings import BACKLOG
+from pi_neuron.holds.live import LOOP_BELL, LiveHolds
 from pi_neuron.loop import clock
 from pi_neuron.loop.inbox import Inbox
 from pi_neuron.loop.messages import Done
@@ -26,13 +27,15 @@ def run_loop(
     config: Config,
     pins: OpenPins,
     shared: SharedState,
+    holds: LiveHolds,
     listener: socket.socket,
     ends: list[int],
     feed: SensorFeed | None,
 ) -> None:
     """Tick until one of the descriptors in `ends` is readable."""
     inbox = Inbox(listener)
-    ticker = Ticker(config, pins, shared, clock.now(), inbox.tell)
+    bell = holds.listen(LOOP_BELL)
+    ticker = Ticker(config, pins, shared, holds, clock.now())
     edges, edge_writer = os.pipe()
     os.set_blocking(edge_writer, False)
 
@@ -41,7 +44,7 @@ def run_loop(
             os.write(edge_writer, b"!")
 
     pins.open_inputs(ticker.engine.readings, wake)
-    always = [*ends, feed.receiver.fileno()] if feed else ends
+    always = [*ends, bell, feed.receiver.fileno()] if feed else [*ends, bell]
     reports, ticks = ticker.engine.readings.reports, ticker.engine.guards.ticks
     due = ticks.origin
     edge_due, last_edge_tick = NEVER, -NEVER
@@ -58,6 +61,10 @@ def run_loop(
             if descriptor == edges:
                 os.read(edges, 65536)
                 edge_due = last_edge_tick + EDGE_SPACING
+            elif descriptor == bell:
+                os.read(bell, 65536)
+                ticker.follow_holds()
+                extra_due = now
             elif feed and descriptor in always:
                 reports.extend(feed.receive())
             elif commands := inbox.receive():

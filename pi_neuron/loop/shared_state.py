@@ -96,7 +96,6 @@ class SharedState:
         self.pack_head, self._pack_body = (struct.Struct("=" + "".join(part)).pack for part in (head, body))
         self.fine = Ring(self._struct.size)  # every tick
         self.coarse = Ring(self._struct.size)  # one tick in each COARSE_INTERVAL
-        self.latched = mmap.mmap(-1, len(config.cutoffs) + 1)  # a byte for each cut-off
         self._words = memoryview(mmap.mmap(-1, 16)).cast("I")
         self.saved_until = memoryview(mmap.mmap(-1, 8)).cast("d")  # the time of the last row that is on disk
         self._write_rest()
@@ -110,17 +109,12 @@ class SharedState:
         return self._words[1]
 
     @property
-    def stopped(self) -> bool:
-        """Kept here as well as in the store, so that a stop outlasts both other processes on a full disk."""
-        return bool(self._words[3])
+    def api_beat_at(self) -> float:
+        """When the API process last showed that it is alive."""
+        return self._words[3] / 10
 
-    @stopped.setter
-    def stopped(self, stopped: bool) -> None:
-        self._words[3] = stopped
-
-    @property
-    def latches(self) -> frozenset[str]:
-        return frozenset(cutoff.key for index, cutoff in enumerate(self._config.cutoffs) if self.latched[index])
+    def api_beat(self) -> None:
+        self._words[3] = int(now() * 10)
 
     def describer(self, readings: Readings, guards: GuardChain) -> Callable[[], bytes]:
         """Make a function that packs the present state of these as the body of a row."""

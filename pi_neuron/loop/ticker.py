@@ -1,12 +1,12 @@
 """One tick of the loop, and the commands that change what a tick does. It is told the time and never waits."""
 
-from collections.abc import Callable
-
 from pi_neuron.config.schema import Config
 from pi_neuron.control.engine import Engine
+from pi_neuron.holds.live import LiveHolds
 from pi_neuron.journal import log
 from pi_neuron.loop import messages
 from pi_neuron.loop.announcer import Announcer
+from pi_neuron.loop.hold_follower import HoldFollower
 from pi_neuron.loop.pins import OpenPins
 from pi_neuron.loop.shared_state import (
     COARSE_INTERVAL,
@@ -25,16 +25,12 @@ POLL_INTERVAL = 0.25
 
 
 class Ticker:
-    def __init__(
-        self, config: Config, pins: OpenPins, shared: SharedState, now: float, tell: Callable[[object], None]
-    ) -> None:
-        self._config, self._pins, self._shared, self._tell = config, pins, shared, tell
+    def __init__(self, config: Config, pins: OpenPins, shared: SharedState, holds: LiveHolds, now: float) -> None:
+        self._pins, self._shared, self._holds = pins, shared, holds
         self._announcer = Announcer(config)
         self.engine = engine = Engine(config, now, self._announcer.input_fault)
-        engine.stop()  # until the store has said otherwise
-        engine.set_latches(shared.latches)
-        self._latching = [guard for guard in engine.guards.cutoffs if guard.cutoff.latch]
-        self._latched = [guard.latched for guard in self._latching]
+        self._follower = HoldFollower(config, engine, holds)
+        self._was_stopped, self._owes_answer = False, True
         self._inputs = list(config.inputs.values())
         self._stored = messages.Load(0, None)
         self._restored = False
@@ -59,8 +55,7 @@ class Ticker:
 
         if engine.step_if_needed(now):
             self._pins.write(engine.outputs)
-            if self._latching and self._latched != [guard.latched for guard in self._latching]:
-                self._publish_latches()
+            self._follower.publish()
             self._body = self._describe()
             self._announcer.announce(engine)
 
@@ -69,10 +64,22 @@ class Ticker:
         self._flags &= ~ONE_TICK_ONLY
         row = shared.pack_head(now, late, self.ticks, self.missed, self._stored.version, flags) + self._body
         shared.fine.append(row)
+        if self._owes_answer:
+            self._owes_answer = False
+            self._follower.acknowledge()
         if self._heartbeat:
             self._heartbeat(float(self.ticks & 1))
         if now >= self._next_poll:
             self._do_chores(now, row)
+
+    def follow_holds(self) -> None:
+        """Take up any stop or resume. It reaches the pins with the next tick."""
+        if self._follower.follow(may_run=self._restored):  # outputs stay safe until the store has had its say
+            self._flags |= RESUMED
+        if self._holds.stopped and not self._was_stopped:
+            log.warning("stopped: every output is held safe until a resume", extra={"topic": "stop"})
+        self._was_stopped, self._owes_answer = self._holds.stopped, True
+        self._update_flags()
 
     def obey(self, command: object, now: float) -> None:
         engine = self.engine
@@ -90,30 +97,18 @@ class Ticker:
             case messages.Override(index, value, seconds):
                 if value is None:
                     engine.override(index)
-                else:
+                elif not engine.stopped:
                     engine.override(index, value, now + seconds)
                     self._announcer.override(index, value, seconds)
-            case messages.Stop():
-                engine.stop()
-                self._shared.stopped = True
-            case messages.Resume():
-                engine.resume()
-                self._shared.stopped = False
-                self._flags |= RESUMED
-                self._publish_latches()
+            case messages.Ping():
+                self.follow_holds()
         self._update_flags()
 
     def _restore(self, command: messages.Restore, now: float) -> None:
-        engine = self.engine
         if not self._restored:
             self._restored = True
             self._flags |= FIRST
-            engine.guards.stop.stopped = self._shared.stopped or self._config.loop.start == "stopped"
-        if command.stopped:
-            engine.stop()
-        self._shared.stopped = engine.stopped
-        engine.set_latches(engine.latches | command.latches)
-        self._publish_latches()
+        self.follow_holds()
         if self._trial_ends != NEVER:
             log.info(f"trial ended by a restart of the API: back to version {command.model.version}")
         self._load(command.model)
@@ -137,14 +132,9 @@ class Ticker:
         self._flags &= ONE_TICK_ONLY
         self._flags |= STOPPED * self.engine.stopped | TRIAL * in_trial | RUNNING * self._restored
 
-    def _publish_latches(self) -> None:
-        self._latched = [guard.latched for guard in self._latching]
-        for index, guard in enumerate(self.engine.guards.cutoffs):
-            self._shared.latched[index] = bool(guard.latched)
-        self._tell(messages.Latched(self.engine.latches))
-
     def _do_chores(self, now: float, row: bytes) -> None:
         self._next_poll = now + POLL_INTERVAL
+        self.follow_holds()  # in case a process died between setting a hold and ringing the bell
         for source in self._pins.sources:
             source.poll()
         if now >= self._next_coarse:

@@ -1,6 +1,5 @@
 """The API process's end of the link to the loop. It reconnects to each new loop, and restores it."""
 
-import queue
 import socket
 import threading
 import time
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from pi_neuron.errors import UnavailableError
 from pi_neuron.loop.framing import Receiver, frame
-from pi_neuron.loop.messages import Command, Done, Hello, Latched
+from pi_neuron.loop.messages import Command, Done, Hello
 
 PATIENCE = 5.0
 
@@ -26,19 +25,13 @@ class Link:
         self._address = address
         self._connection: socket.socket | None = None
         self._waiting: deque[Future[None]] = deque()
-        self._events: queue.SimpleQueue[Latched] = queue.SimpleQueue()
         # Held from changing what a restore would send until the matching command is on its way.
         self.lock = threading.RLock()
         self.generation = 0  # counts lost connections
         self.restored = threading.Event()
 
-    def start(self, restore: Callable[[], Command], on_latched: Callable[[Latched], None]) -> None:
-        def deliver() -> None:  # apart from `_serve`, so that a slow disk delays no answer
-            while True:
-                on_latched(self._events.get())
-
+    def start(self, restore: Callable[[], Command]) -> None:
         threading.Thread(target=self._serve, args=(restore,), name="link", daemon=True).start()
-        threading.Thread(target=deliver, name="latches", daemon=True).start()
 
     def require_up(self) -> None:
         if not self.restored.wait(1.0):
@@ -85,8 +78,6 @@ class Link:
                     if isinstance(message, Done):
                         self.restored.set()
                         self._waiting.popleft().set_result(None)
-                    elif isinstance(message, Latched):
-                        self._events.put(message)
                     elif isinstance(message, Hello):
                         with self.lock:
                             self._connection = connection

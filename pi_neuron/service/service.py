@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pi_neuron.config.schema import Config
 from pi_neuron.errors import ConflictError
+from pi_neuron.holds.live import LiveHolds
 from pi_neuron.loop.shared_state import SharedState
 from pi_neuron.service.controls import Controls
 from pi_neuron.service.history.files import HistoryFiles
@@ -13,6 +14,7 @@ from pi_neuron.service.history.tally import Tally
 from pi_neuron.service.link import Link
 from pi_neuron.service.models.running import Models
 from pi_neuron.service.state import Monitor
+from pi_neuron.service.stopping import Stopping
 from pi_neuron.service.store import Store
 from pi_neuron.service.teaching.examples import Examples
 from pi_neuron.service.teaching.teacher import Teacher
@@ -21,15 +23,18 @@ from pi_neuron.service.tokens import Tokens
 
 
 class Service:
-    def __init__(self, config: Config, folder: Path, record: SharedState, link_address: Path, simulated: bool) -> None:
+    def __init__(
+        self, config: Config, folder: Path, record: SharedState, holds: LiveHolds, link_address: Path, simulated: bool
+    ) -> None:
         self.config, self.folder, self.record, self.simulated = config, folder, record, simulated
         self.tokens = Tokens(folder, config.api.read_only_token)
         self.store = Store(folder)
         self.link = Link(link_address)
         self.models = Models(config, self.store, self.link)
-        self.controls = Controls(config, self.store, self.link, simulated)
+        self.stopping = Stopping(holds, self.store, self.link)
         self.history = RecentTicks(config, record)
-        self.monitor = Monitor(config, record, self.history, self.models, simulated)
+        self.monitor = Monitor(config, record, holds, self.history, self.models, simulated)
+        self.controls = Controls(config, self.store, self.link, simulated, self.monitor.is_stopped)
         self.tally = Tally(config, self.history)
         self.examples = Examples(config, self.store, record)
         self.teacher = Teacher(config, self.examples, self.history)
@@ -43,7 +48,7 @@ class Service:
             self.store.verify()
             self._claim_folder()
         self.models.open(adopt_file=first)
-        self.link.start(lambda: self.controls.restore_command(self.models.load_command()), self.controls.keep_latches)
+        self.link.start(lambda: self.controls.restore_command(self.models.load_command()))
         self.history.follow(self.tally.update)
         if self.config.history.record:
             recorder = HistoryFiles(self.config, self.record, self.history, self.folder / "history")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pi_neuron.config.schema import Config
 from pi_neuron.guards.reason import Reason
+from pi_neuron.holds.live import LiveHolds
 from pi_neuron.loop import clock
 from pi_neuron.loop.shared_state import RUNNING, STOPPED, Row, SharedState
 from pi_neuron.service.causes import Causes
@@ -81,14 +82,23 @@ def model_state(running: Running) -> ModelState:
 
 class Monitor:
     def __init__(
-        self, config: Config, record: SharedState, history: RecentTicks, models: Models, simulated: bool
+        self,
+        config: Config,
+        record: SharedState,
+        holds: LiveHolds,
+        history: RecentTicks,
+        models: Models,
+        simulated: bool,
     ) -> None:
         self._config, self._record, self._history, self._models = config, record, history, models
-        self._simulated = simulated
+        self._holds, self._simulated = holds, simulated
         self._causes = Causes(config)
 
     def healthy(self) -> bool:
         return self._is_live(self._record.latest())
+
+    def is_stopped(self) -> bool:
+        return self._is_stopped(self._record.latest())
 
     def state(self) -> State:
         config, record = self._config, self._record
@@ -116,13 +126,16 @@ class Monitor:
             **vars(model),
             name=config.name,
             simulated=self._simulated,
-            stopped=bool(row.flags & STOPPED and row.flags & RUNNING),
-            latched=sorted(record.latches),
+            stopped=self._is_stopped(row),
+            latched=sorted({latch.label for latch in self._holds.latches}),
             problem=self._models.problem,
             inputs=inputs,
             outputs=outputs,
             loop=loop,
         )
+
+    def _is_stopped(self, row: Row) -> bool:
+        return self._holds.stopped or bool(row.flags & STOPPED and row.flags & RUNNING)
 
     def _is_live(self, row: Row) -> bool:
         return bool(row.flags & RUNNING) and clock.now() < self._record.overdue_at(row)

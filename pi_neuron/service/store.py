@@ -41,6 +41,10 @@ class Version:
     restores: int | None  # the version that a rollback brought back
 
 
+class DamagedStoreError(StorageError):
+    """No retry will mend it."""
+
+
 class Store:
     """Safe from any thread. A method that returns has put its change on the disk."""
 
@@ -141,7 +145,7 @@ class Store:
 
     def _damaged(self, cause: str) -> StorageError:
         advice = "nothing was deleted: restore a backup, or move the file aside to start from the model file"
-        return StorageError(str(self._path), f"the store is damaged ({cause})", advice)
+        return DamagedStoreError(str(self._path), f"the store is damaged ({cause})", advice)
 
 
 def _migrate(db: sqlite3.Connection, schema: int) -> None:

@@ -69,14 +69,18 @@ def end_override(service: Writer, name: str) -> Response:
 
 
 @router.post("/stop", response_model=State)
-def stop(service: Writer) -> Response:
-    """Hold every output safe, also across restarts."""
-    service.controls.stop()
+async def stop(service: Writer) -> Response:
+    """Hold every output safe, also across restarts, and end all overrides."""
+    await service.stopping.stop()
     return json_response(service.monitor.state())
 
 
 @router.post("/resume", response_model=State)
-def resume(service: Writer) -> Response:
-    """End a stop, and clear latched cut-offs."""
-    service.controls.resume()
+async def resume(service: Writer, request: Request) -> Response:
+    """End a stop, and clear latched cut-offs. If it fails, or the client leaves first, nothing changes."""
+    round_ = service.stopping.begin_resume()
+    await run_in_threadpool(service.stopping.prepare_resume)
+    if not await request.is_disconnected():
+        service.stopping.finish_resume(round_)
+        await run_in_threadpool(service.stopping.await_loop)
     return json_response(service.monitor.state())

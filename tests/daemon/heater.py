@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import httpx
 import psutil
+import pytest
 
 from tests.daemons import one_layer, wait_until
 
@@ -71,3 +72,15 @@ def kill_everything(daemon):
     """With no time for any process to notice the end of another."""
     os.killpg(daemon.process.pid, signal.SIGSTOP)
     daemon.kill_all()
+
+
+def on_small_disk(new_daemon, small_disk, config=CONFIG):
+    daemon = new_daemon(config, MODEL)
+    daemon.arguments[daemon.arguments.index(daemon.state_dir)] = small_disk[0] / "state"
+    daemon.state_dir = small_disk[2] / "state"
+    return daemon
+
+
+def fill(folder):
+    with pytest.raises(OSError, match="No space"):
+        (folder / "filler").write_bytes(bytes(1_000_000))

@@ -9,14 +9,24 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 
 import httpx
 import psutil
-import pytest
 
-from tests.daemon.heater import CONFIG, MODEL, OFF, ON, PIN, heating, kill_api, kill_everything, kill_loop
-from tests.daemons import COMMAND, cli, lacking, one_layer, program, wait_until
+from tests.daemon.heater import (
+    CONFIG,
+    MODEL,
+    OFF,
+    ON,
+    PIN,
+    fill,
+    heating,
+    kill_api,
+    kill_everything,
+    kill_loop,
+    on_small_disk,
+)
+from tests.daemons import COMMAND, cli, one_layer, wait_until
 
 
 def model_with(bias):
@@ -43,32 +53,6 @@ def test_a_damaged_store_is_refused_and_kept(new_daemon):
         assert set(daemon.levels(PIN)) == {OFF}
 
 
-@pytest.fixture
-def small_disk(tmp_path):
-    """A tmpfs in a namespace of its own: its folder, a command prefix that sees it, and its path from here."""
-    folder = tmp_path / "disk"
-    folder.mkdir()
-    script = 'mount -t tmpfs -o size=512k none "$0" && echo mounted && read _'
-    command = [program("unshare"), "-rm", "sh", "-c", script, folder]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
-        if not holder.stdout.readline():
-            lacking("user namespaces")
-        prefix = [program("nsenter"), f"--target={holder.pid}", "--user", "--mount", "--preserve-credentials"]
-        yield folder, prefix, Path(f"/proc/{holder.pid}/root{folder}")
-
-
-def on_small_disk(new_daemon, small_disk):
-    daemon = new_daemon(CONFIG, MODEL)
-    daemon.arguments[daemon.arguments.index(daemon.state_dir)] = small_disk[0] / "state"
-    daemon.state_dir = small_disk[2] / "state"
-    return daemon
-
-
-def fill(folder):
-    with pytest.raises(OSError, match="No space"):
-        (folder / "filler").write_bytes(bytes(1_000_000))
-
-
 def test_a_full_disk_is_a_clear_error_and_control_goes_on(new_daemon, small_disk):
     _, prefix, disk = small_disk
     daemon = on_small_disk(new_daemon, small_disk).start(prefix=prefix)
@@ -82,7 +66,7 @@ def test_a_full_disk_is_a_clear_error_and_control_goes_on(new_daemon, small_disk
     daemon.start(prefix=prefix)
     assert (running_bias(daemon), daemon.state()["inputs"]["temp"]["value"], daemon.levels(PIN)[-1]) == (2, 20, ON)
 
-    assert "the outputs are stopped" in daemon.http.post("/api/stop").text
+    daemon.http.post("/api/stop").raise_for_status()
     for restart in (kill_api, kill_loop):
         restart(daemon)
         assert daemon.output("heater") == (0, "stopped")
@@ -133,7 +117,7 @@ pi_neuron.cli.main.main()
 def test_200_kills_during_uploads_lose_no_acknowledged_version(new_daemon):
     daemon = new_daemon(CONFIG, MODEL).start(prefix=[sys.executable, "-c", QUICK_RESTARTS])
     rng, biases, acknowledged = random.Random(0), itertools.count(100), {}
-    loop, supervisor = daemon.loop_pid(), psutil.Process(daemon.process.pid)
+    loop = daemon.loop_pid()
 
     def upload():
         bias = next(biases)
@@ -149,7 +133,7 @@ def test_200_kills_during_uploads_lose_no_acknowledged_version(new_daemon):
         for _ in range(200):
             assert running_bias(daemon) >= max(acknowledged.values(), default=0)
             upload()
-            api = next(child for child in supervisor.children() if child.pid != loop)
+            api = psutil.Process(daemon.api_pid())
             killer = pool.submit(kill_soon, api.pid, rng.uniform(0, 0.01))
             with suppress(httpx.TransportError):
                 upload()

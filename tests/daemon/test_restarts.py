@@ -1,19 +1,11 @@
 """What outlasts a restart of each process, and what the journal says."""
 
-import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
-from unittest.mock import Mock
 
 import pytest
 
-from pi_neuron.config.load import load_config
-from pi_neuron.errors import ConflictError
 from pi_neuron.journal import LINES_PER_TOPIC
 from pi_neuron.loop.shared_state import Ring
-from pi_neuron.service.controls import Controls
-from pi_neuron.service.store import Store
 from tests.daemon.heater import CONFIG, MODEL, ON, PIN, heating, kill_api, kill_everything, kill_loop
 from tests.daemons import wait_until
 
@@ -65,26 +57,6 @@ def test_a_new_loop_has_no_trial_override_or_remote_value(new_daemon):
     state = daemon.state()
     assert (state["trial"], state["outputs"]["heater"]["override"]) == (None, None)
     assert not state["inputs"]["outside"]["ok"]
-
-
-def test_a_resume_that_waits_for_the_disk_does_not_undo_a_later_stop(new_daemon, tmp_path):
-    answer, writing, stopped = Future(), threading.Event(), threading.Event()
-    answer.set_result(None)
-    link = Mock(lock=threading.RLock(), send=lambda _: stopped.set() or answer)
-
-    class SlowStore(Store):
-        def remember(self, values):
-            writing.set()
-            stopped.wait(10)
-            super().remember(values)
-
-    with closing(SlowStore(tmp_path)) as store, ThreadPoolExecutor() as pool:
-        controls = Controls(load_config(new_daemon(CONFIG).config), store, link, simulated=True)
-        resume = pool.submit(controls.resume)
-        writing.wait(10)
-        controls.stop()
-        assert isinstance(resume.exception(), ConflictError)
-        assert store.recall("stopped") is True
 
 
 def test_a_row_that_a_dying_loop_half_wrote_is_never_read():

@@ -1,0 +1,58 @@
+"""The part of `pi-neuron safe` that drives pins for which no daemon runs."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from pi_neuron.cli.run import board_choice
+from pi_neuron.config.load import load_config
+from pi_neuron.daemon.hold_saver import save_leftover_holds
+from pi_neuron.daemon.safe import board_of, lock_and_make_safe, make_leftovers_safe, not_covered, plan_of
+from pi_neuron.daemon.scratch import scratch_folder
+from pi_neuron.daemon.state_folder import StateFolder, named_folder
+from pi_neuron.devices.board.board import BoardChoice
+from pi_neuron.errors import InvalidError
+from pi_neuron.journal import log
+from pi_neuron.loop.pins import SafePlan, safe_plan
+
+
+def make_pins_safe(arguments: Namespace, folders: list[StateFolder], config: Path | None) -> bool:
+    """See to what crashed runs in these folders left in use, and then to the other outputs of `config`."""
+    board = board_choice(arguments)
+    left = [folder for folder in folders if folder.read().in_use]
+    runs = [folder.read() for folder in left]
+    done = [_clear_up(folder) for folder in left]
+    if config:
+        is_known = named_folder(arguments.state_dir) or left
+        if not board.simulated and is_known and all(folder.read().simulated for folder in folders):
+            board = board_of(folders[0].read())  # what was only simulated never leads to real pins
+        done.append(_follow(config, board, [move for run in runs for move in plan_of(run)]))
+    return all(done)
+
+
+def _clear_up(folder: StateFolder) -> bool:
+    folder.acquire()
+    with scratch_folder() as scratch:
+        if done := make_leftovers_safe(folder, scratch):
+            run = folder.read()
+            print(f"The {_kind(run.simulated)} outputs that the last run of {run.config} was using are safe.")
+    save_leftover_holds(folder)
+    return done
+
+
+def _follow(config: Path, board: BoardChoice, already_safe: SafePlan) -> bool:
+    """Where the config has changed since a run, the run knew the wiring that is really there."""
+    try:
+        plan = not_covered(safe_plan(load_config(config)), by=already_safe)
+    except InvalidError as error:
+        if not already_safe:
+            raise
+        log.warning(f"the config itself was not used: {error}")
+        return True
+    with scratch_folder() as scratch:
+        if done := not plan or lock_and_make_safe(plan, board, scratch):
+            print(f"The {_kind(board.simulated)} outputs of {config} are safe.")
+    return done
+
+
+def _kind(simulated: bool) -> str:
+    return "simulated" if simulated else "real"

@@ -1,0 +1,1 @@
+"""Stops, latches and trips: what holds outputs across crashes and restarts."""

@@ -34,6 +34,10 @@ def evaluator(node: Node, names: Sequence[str]) -> Evaluator:
         return operator.itemgetter(names.index(node.name))
     meaning, parts = MEANINGS[node.operator], [evaluator(operand, names) for operand in node.operands]
 
+    if len(parts) == 2 and isinstance(node.operands[1], Number):  # the usual case, and much quicker
+        left, number = parts[0], node.operands[1].value
+        return lambda values: nan if isnan(first := left(values)) else meaning(first, number)
+
     def value(values: Sequence[float]) -> float:
         operands = [part(values) for part in parts]
         return nan if any(map(isnan, operands)) else meaning(*operands)

@@ -27,6 +27,9 @@ class Verdict(NamedTuple):
         return bool(self.tripped or self.latched)
 
 
+AT_REST = Verdict(False, False, nan, nan)
+
+
 class CutoffGuard(Guard):
     """A step's verdict becomes its state only in `follow`, since `reconsider` may change it until then."""
 
@@ -62,7 +65,10 @@ class CutoffGuard(Guard):
 
     def apply(self, now: float, readings: Sequence[float]) -> None:
         if self._verdict is None:
-            self._verdict = self._judge(now, self._with_outputs(readings))
+            values = self._with_outputs(readings) if self.watched_outputs else readings
+            if not (self.tripped or self.latched or self._trips(values)) and isnan(self.trips_at):
+                return  # at rest, as in nearly every step
+            self._verdict = self._judge(now, values)
         output, (tripped, latched, _, releases_at) = self.output, self._verdict
         if latched:
             self.force(output, self._value)
@@ -79,19 +85,20 @@ class CutoffGuard(Guard):
         A trip that undoes its own condition stands for `hold`, or else until the next regular tick. So no cut-off
         lets go twice in a step, the step always ends, and extra steps hurry nothing.
         """
-        before = self._verdict
-        verdict = self._judge(now, [*readings, *(output.wanted for output in self.watched_outputs)])
+        before = self._verdict or AT_REST
+        verdict = self._judge(now, [*readings, *[output.wanted for output in self.watched_outputs]])
         if self._late_trip and not verdict.forces:
             releases_at = now + self.cutoff.hold if self.cutoff.hold else self._ticks.after(now)
             verdict = Verdict(True, self._late_trip.latched, nan, releases_at)
         self._verdict = verdict
-        if verdict.forces and before and not before.forces:
+        if verdict.forces and not before.forces:
             self._late_trip = verdict
-        return before is None or not _force_alike(before, verdict)
+        return not _force_alike(before, verdict)
 
     def follow(self, now: float) -> float:
-        if self._verdict:
-            self.tripped, self.latched, self.trips_at, self.releases_at = self._verdict
+        if self._verdict is None:
+            return NEVER
+        self.tripped, self.latched, self.trips_at, self.releases_at = self._verdict
         self._verdict = self._late_trip = None
         return self.trips_at if self.trips_at > now else self.releases_at if self.releases_at > now else NEVER
 
@@ -126,7 +133,7 @@ class CutoffGuard(Guard):
         return Verdict(True, latched, nan, releases_at) if now < releases_at else Verdict(False, latched, nan, nan)
 
     def _with_outputs(self, readings: Sequence[float]) -> Sequence[float]:
-        return [*readings, *(output.value for output in self.watched_outputs)] if self.watched_outputs else readings
+        return [*readings, *[output.value for output in self.watched_outputs]]
 
     def explain(self, output: GuardedOutput, readings: Sequence[float]) -> str:
         known = dict(zip(self._names, self._with_outputs(readings), strict=True))

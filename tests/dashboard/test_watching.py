@@ -190,3 +190,10 @@ def test_each_demos_link_opens_a_moving_world_that_fits_a_phone(name, visit):
         finally:
             demo.send_signal(signal.SIGINT)
             demo.communicate()
+
+
+def test_a_latched_condition_is_named(new_daemon, dashboard):
+    cutoff = '[[cutoffs]]\noutput = "led"\nwhen = "a<1 and not b"\nlatch = true\n'
+    page = dashboard(new_daemon(XOR_CONFIG + cutoff, XOR).start())
+    expect(page.get_by_text("Latched cut-off: led, when a < 1 and not b.")).to_be_visible()
+    expect(panel(page, "Outputs")).to_contain_text("now a is 0, b is 0; it is latched until a resume")

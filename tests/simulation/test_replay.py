@@ -238,3 +238,17 @@ def test_the_guards_run_on_from_one_file_to_the_next(new_daemon):
     recording = joined([recording_from(read_table(path), config, "") for path in files])
     assert recording.fresh_starts.nonzero()[0].tolist() == [0]
     assert_exact(replayed(daemon, *files))
+
+
+def test_a_file_that_begins_while_a_cutoffs_timers_run_replays_exactly(new_daemon):
+    cutoff = '[[cutoffs]]\noutput = "led"\nwhen = "led and a"\nfor = "150ms"\nhold = "200ms"\n'
+    config = (
+        XOR_CONFIG + cutoff + '[loop]\nrate = 500\n[history]\nrecord = true\nbatch = "100ms"\nmax_megabytes = 0.1\n'
+    )
+    daemon = new_daemon(config, XOR).start()
+    daemon.set(a=1)
+    wait_until(lambda: len(list(daemon.state_dir.glob("history/*"))) >= 4)
+    assert daemon.stop() == 0
+    reports = [replayed(daemon, path)["outputs"]["led"] for path in sorted(daemon.state_dir.glob("history/*"))[1:]]
+    assert [report["differing_rows"] for report in reports] == [0] * len(reports)
+    assert sum(report["replayed"]["switches"] for report in reports) >= 2

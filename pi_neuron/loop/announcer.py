@@ -37,13 +37,13 @@ class Announcer:
 
     def announce(self, engine: Engine) -> None:
         """Log what has changed since the last call."""
-        for output in engine.outputs:
-            name, reason = output.name, output.reason
-            if reason is not self._reasons[name] or (reason is _CUTOFF and output.cause != self._deciders[name]):
-                self._new_reason(output, engine)
         for guard in engine.guards.cutoffs:
             if bool(guard.latched) != (guard in self._latched):
                 self._new_latch(guard, engine)
+        for output in engine.outputs:
+            name, reason = output.name, output.reason
+            if reason is not self._reasons[name] or (reason is _CUTOFF and output.cause != self._deciders[name]):
+                self._new_reason(output, engine, name)
         if self._overridden:
             for index in [index for index in self._overridden if isnan(engine.outputs[index].override)]:
                 self._overridden.remove(index)
@@ -53,21 +53,26 @@ class Announcer:
             news = "fault: its result is not finite" if self._overflowed else "recovered"
             _say(logging.WARNING, "the network", f"network {news}")
 
-    def _new_reason(self, output: GuardedOutput, engine: Engine) -> None:
+    def _new_reason(self, output: GuardedOutput, engine: Engine, topic: str) -> None:
         name, reason = output.name, output.reason
         was_cut_off, self._reasons[name] = self._reasons[name] is Reason.cutoff, reason
         self._deciders[name] = output.cause
         if reason in _WORTH_A_LINE or (was_cut_off and reason in (Reason.fault, Reason.stopped)):
             cause = engine.guards.explain(output, engine.readings.values)
-            _say(logging.WARNING, name, f"output {name} held at {output.value:g} by {reason.name} ({cause})")
+            _say(logging.WARNING, topic, f"output {name} held at {output.value:g} by {reason.name} ({cause})")
         elif was_cut_off:
-            _say(logging.INFO, name, f"output {name} released by cutoff (now: {reason.name})")
+            _say(logging.INFO, topic, f"output {name} released by cutoff (now: {reason.name})")
 
     def _new_latch(self, guard: CutoffGuard, engine: Engine) -> None:
         """A latch gets a line whatever holds its output, under a topic that a flapping output does not use up."""
         self._latched ^= {guard}
-        if guard.latched:
-            cause = guard.explain(guard.output, engine.readings.values)
+        if not guard.latched:
+            return
+        output = guard.output
+        if output.cause == guard.number:
+            self._new_reason(output, engine, guard.name)
+        else:
+            cause = guard.explain(output, engine.readings.values)
             _say(logging.WARNING, guard.name, f"cut-off {guard.cutoff.key} latched ({cause})")
 
 

@@ -20,5 +20,5 @@ def test_a_latched_output_is_not_called_released_when_a_fault_or_a_stop_takes_ov
         daemon.set(temp=temp)
     daemon.http.post("/api/stop").raise_for_status()
     wait_until(lambda: "heater held at 0 by stopped" in daemon.journal())
-    assert "cut-off heater:temp:above latched (Held by a cut-off: temp went above 45 and is 50" in daemon.journal()
+    assert "temp went above 45 and is 50; it is latched until a resume" in daemon.journal()
     assert "released" not in daemon.journal()

@@ -34,7 +34,7 @@ class Stopping:
         self.await_loop()
 
     def begin_resume(self, sent_at: float | None = None) -> int:
-        """Call as the request arrives. Holds that are set from now on will outlast it."""
+        """Call as the request arrives. It will not undo a hold that is set from now on, nor a stop since `sent_at`."""
         with self._lock:
             round_ = self._holds.begin_resume()
         if sent_at is not None and self._holds.stopped and sent_at < self._holds.stopped_at:

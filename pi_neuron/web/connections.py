@@ -7,6 +7,7 @@ accepts every connection. Its only timeout is for the pause after an answer, and
 import asyncio
 import socket
 import ssl
+import struct
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -21,6 +22,8 @@ GRACE = 0.25  # for a new connection to shake hands and send its request, howeve
 GRACE_STEPS = 5
 POLL = 0.02
 UNSENT_IN_KERNEL = 64 * 1024
+_LAST_DATA_RECEIVED = struct.Struct("52xI")  # tcpi_last_data_recv of Linux's struct tcp_info, in milliseconds ago
+KERNEL_TICK = 0.02  # more than the error of that figure
 
 
 class Connection:
@@ -34,12 +37,21 @@ class Connection:
         self.closed = asyncio.get_running_loop().create_future()
         self._deadline = asyncio.timeout(FIRST_REQUEST_WITHIN)
         self._is_open = False
+        self._client: socket.socket | None = None
 
     def allow(self, seconds: float | None) -> None:
         """Note progress, and drop the connection unless there is more within this time."""
         self.active_at = time.monotonic()
         if self._is_open and not self._deadline.expired():
             self._deadline.reschedule(None if seconds is None else asyncio.get_running_loop().time() + seconds)
+
+    def last_heard_at(self) -> float:
+        """The monotonic time by which the client's latest bytes had arrived, however long they then lay unread."""
+        if self._client:
+            with suppress(OSError):
+                info = self._client.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _LAST_DATA_RECEIVED.size)
+                return time.monotonic() - _LAST_DATA_RECEIVED.unpack(info)[0] / 1000 + KERNEL_TICK
+        return time.monotonic()
 
     def drop(self) -> None:
         self.allow(0)
@@ -50,7 +62,7 @@ class Connection:
         transport, ageing = None, asyncio.create_task(self._age())
         with suppress(OSError):  # a failed handshake, or the deadline
             async with self._deadline:
-                self._is_open = True
+                self._is_open, self._client = True, client
                 # Or the kernel would hold megabytes for each client that does not read.
                 client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, UNSENT_IN_KERNEL)
                 client.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(PATIENCE * 1000))

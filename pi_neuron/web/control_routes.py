@@ -78,7 +78,7 @@ async def stop(service: Writer) -> Response:
 @router.post("/resume", response_model=State)
 async def resume(service: Writer, request: Request) -> Response:
     """End a stop, and clear latched cut-offs. If it fails, or the client leaves first, nothing changes."""
-    round_ = service.stopping.begin_resume()
+    round_ = service.stopping.begin_resume(request.state.connection.last_heard_at())
     await run_in_threadpool(service.stopping.prepare_resume)
     if not await request.is_disconnected():
         service.stopping.finish_resume(round_)

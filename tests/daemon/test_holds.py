@@ -200,7 +200,7 @@ def test_an_abandoned_resume_does_nothing(daemon):
     assert heater_at(daemon) == (0, "stopped")
 
 
-@pytest.mark.parametrize("slow", ["loop"])
+@pytest.mark.parametrize("slow", ["api", "loop"])
 def test_a_resume_that_was_held_up_does_not_undo_a_later_stop(new_daemon, slow):
     daemon = start_heating(new_daemon(CONFIG + '[loop]\nwatchdog = "1m"\n', MODEL))
     pid = daemon.api_pid() if slow == "api" else daemon.loop_pid()

@@ -8,7 +8,7 @@ PROJECT=$(dirname "$(dirname "$(realpath "$0")")")
 USAGE="usage: deploy/download-wheels.sh bookworm|trixie aarch64|armv7l|armv6l|x86_64 DIR
 
 The first two describe the machine to install on. For 32-bit, set PIP_EXTRA_INDEX_URL to
-the address of piwheels, which is in the Pi's /etc/pip.conf."
+the address of piwheels' index."
 
 case ${1:-} in -h | --help) echo "$USAGE"; exit ;; esac
 (($# == 3)) || misuse "expected three arguments, found $#"
@@ -28,7 +28,10 @@ download() {
         --dest "$folder" "$@"
 }
 
-download --requirement "$LOCK_FILE" || die "could not fetch all of $LOCK_FILE for $machine; for 32-bit, see --help"
+requirements=$(mktemp)
+trap 'rm -f "$requirements"' EXIT
+requirements_for "$machine" >"$requirements"
+download --requirement "$requirements" || die "could not fetch all of $LOCK_FILE for $machine; for 32-bit, see --help"
 download "$(lgpio_requirement "$python")" || echo "There is no lgpio wheel for it: the Pi needs python3-lgpio." >&2
 rm -f -- "$folder"/pi_neuron-*.whl
 python3 -m pip wheel --quiet --no-deps --wheel-dir "$folder" "$PROJECT"

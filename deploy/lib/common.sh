@@ -14,6 +14,15 @@ misuse() {
     exit 2
 }
 
+# Prints the packages to install, given a processor as dpkg or uname names it.
+# PyPI has no numpy for 32-bit ARM, and piwheels misses some releases, so an earlier one will do there.
+requirements_for() {
+    case $1 in
+        armhf | armv6l | armv7l) sed 's/^numpy==/numpy>=1.24,<=/' "$LOCK_FILE" ;;
+        *) cat "$LOCK_FILE" ;;
+    esac
+}
+
 # The wheel that stands in for python3-lgpio, given a Python version. lgpio's own stop at 3.12.
 lgpio_requirement() {
     case $1 in

@@ -2,6 +2,7 @@
 # Building a release, a virtual environment of its own, beside the one that runs.
 
 SYSTEM_PYTHON=/usr/bin/python3
+PIP_SETTINGS=/etc/pip.conf
 SYSTEM_MODULES=/usr/lib/python3/dist-packages
 
 python_version() {
@@ -18,7 +19,7 @@ describe_drivers() {
 dependency_digest() {
     local python
     python=$(python_version)
-    { echo "$python"; dpkg --print-architecture; lgpio_requirement "$python"; cat "$LOCK_FILE"; describe_drivers; } |
+    { echo "$python"; architecture; lgpio_requirement "$python"; cat "$LOCK_FILE"; describe_drivers; } |
         sha256sum
 }
 
@@ -44,10 +45,23 @@ apt_get() {
     DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 apt-get -qq -o DPkg::Lock::Timeout=300 "$@"
 }
 
+# Not `uname`: the 32-bit system often runs a 64-bit kernel.
+architecture() {
+    dpkg --print-architecture
+}
+
+# Whether this system needs piwheels, and pip has not been told of it.
+lacks_piwheels() {
+    [[ -z $wheels && $(architecture) == armhf ]] &&
+        ! grep -qs piwheels "$PIP_SETTINGS" && [[ ${PIP_EXTRA_INDEX_URL:-} != *piwheels* ]]
+}
+
 install_os_packages() {
     local package missing=() needed=(python3-venv)
-    # Not `uname`: the 32-bit system often runs a 64-bit kernel. Its numpy, from piwheels, brings no BLAS.
-    [[ $(dpkg --print-architecture) != armhf ]] || needed+=(libopenblas0-pthread libgfortran5)
+    # The numpy from piwheels brings no BLAS.
+    [[ $(architecture) != armhf ]] || needed+=(libopenblas0-pthread libgfortran5)
+    # Raspberry Pi OS ships the setting for piwheels with its pip, which a Lite image may not have.
+    if lacks_piwheels; then needed+=(python3-pip); fi
     for package in "${needed[@]}"; do
         has_package "$package" || missing+=("$package")
     done
@@ -68,10 +82,21 @@ pip_install() {
         "${source[@]}" "${@:2}"
 }
 
+install_locked_packages() {
+    requirements_for "$(architecture)" >"$scratch/requirements.txt"
+    pip_install "$1" --requirement "$scratch/requirements.txt" && return
+    if lacks_piwheels; then
+        die "could not install the package that pip names above: a 32-bit system needs piwheels," \
+            "and $PIP_SETTINGS does not list it; add its address there as extra-index-url"
+    fi
+    die "could not install the package that pip names above, from $LOCK_FILE, for $(architecture)"
+}
+
 install_drivers() {
     [[ -f $DRIVERS ]] || return 0
+    requirements_for "$(architecture)" >"$scratch/constraints.txt"
     # pip takes a relative path from the working directory.
-    (cd "${DRIVERS%/*}" && pip_install "$1" --constraint "$LOCK_FILE" --requirement "$DRIVERS") ||
+    (cd "${DRIVERS%/*}" && pip_install "$1" --constraint "$scratch/constraints.txt" --requirement "$DRIVERS") ||
         die "could not install the packages in $DRIVERS; each must be a wheel, and agree with $LOCK_FILE"
 }
 
@@ -80,7 +105,7 @@ install_dependencies() {
     python=$(python_version)
     install_os_packages
     "$SYSTEM_PYTHON" -m venv "$release"
-    pip_install "$release" --requirement "$LOCK_FILE" || die "could not install the packages in $LOCK_FILE"
+    install_locked_packages "$release"
     if has_package python3-lgpio; then
         # Linked alone, so that no other system package can stand in for a pinned one.
         ln -s "$SYSTEM_MODULES"/lgpio.py "$SYSTEM_MODULES"/_lgpio*.so "$release/lib/python$python/site-packages"

@@ -98,6 +98,7 @@ def write_driver_wheel(folder, code):
 
 def test_listed_drivers_make_a_new_release_and_are_installed_in_it(checkout, tmp_path):
     setup = f"python_version() {{ echo 3.11; }}; DRIVERS='{tmp_path}/requirements.txt' wheels='{tmp_path}'"
+    setup += f" scratch='{tmp_path}'"
     names = {evaluate(f"{setup}; release_name", checkout)}
     (tmp_path / "requirements.txt").write_text("./my_parts-1.0-py3-none-any.whl\n")
     for code in ("print('first')", "print('second')"):
@@ -107,3 +108,34 @@ def test_listed_drivers_make_a_new_release_and_are_installed_in_it(checkout, tmp
     assert run(sys.executable, "-m", "venv", tmp_path / "release").returncode == 0
     evaluate(f"{setup}; install_drivers '{tmp_path}/release'", checkout)
     assert run(tmp_path / "release/bin/python", "-m", "my_parts").stdout == "second\n"
+
+
+def test_only_a_32_bit_system_takes_a_range_of_numpy():
+    lock = (PROJECT / "deploy/requirements.txt").read_text().strip()
+    oldest = re.search(r'"numpy(>=[\d.]+)"', (PROJECT / "pyproject.toml").read_text())[1]
+    assert evaluate("requirements_for arm64") == lock
+    for machine in ("armhf", "armv6l", "armv7l"):
+        assert evaluate(f"requirements_for {machine}") == lock.replace("numpy==", f"numpy{oldest},<=") != lock
+
+
+def on_a_bare_system(folder, machine):
+    """Shell code for a system with no package installed, on which apt only prints its arguments."""
+    return (
+        f"wheels='' scratch='{folder}' PIP_SETTINGS='{folder}/pip.conf'; unset PIP_EXTRA_INDEX_URL; "
+        f'architecture() {{ echo {machine}; }}; has_package() {{ false; }}; apt_get() {{ echo "$@"; }}; '
+        "apt-cache() { :; }"
+    )
+
+
+@pytest.mark.parametrize(
+    ("machine", "settings", "needed"), [("armhf", "", True), ("armhf", "piwheels", False), ("arm64", "", False)]
+)
+def test_a_32_bit_system_without_piwheels_gets_the_package_that_sets_it(tmp_path, machine, settings, needed):
+    (tmp_path / "pip.conf").write_text(settings)
+    assert ("python3-pip" in evaluate(f"{on_a_bare_system(tmp_path, machine)}; install_os_packages")) == needed
+
+
+@pytest.mark.parametrize(("machine", "cause"), [("armhf", "needs piwheels"), ("arm64", "for arm64")])
+def test_a_failed_installation_names_its_cause(tmp_path, machine, cause):
+    failing = "pip_install() { false; }; (install_locked_packages release) 2>&1 || true"
+    assert cause in evaluate(f"{on_a_bare_system(tmp_path, machine)}; {failing}")

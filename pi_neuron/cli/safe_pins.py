@@ -42,7 +42,7 @@ def _clear_up(folder: StateFolder) -> bool:
 def _follow(config: Path, board: BoardChoice, already_safe: SafePlan) -> bool:
     """Where the config has changed since a run, the run knew the wiring that is really there."""
     try:
-        plan = not_covered(safe_plan(load_config(config)), by=already_safe)
+        plan = not_covered(safe_plan(load_config(config, any_pins=True)), by=already_safe)
     except InvalidError as error:
         if not already_safe:
             raise

@@ -7,7 +7,7 @@ from pi_neuron.config.cutoffs import advice_on_cutoffs
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.board.pwm_routes import CHANNELS_BEFORE_PI_5, overlay_line
 from pi_neuron.devices.driver import Output
-from pi_neuron.devices.header import FIXED_PULL_UP, holding_resistor, level_at_power_on
+from pi_neuron.devices.header import FIRMWARE_PINS, FIXED_PULL_UP, holding_resistor, level_at_power_on
 
 TOO_STRONG = "The Pi's own 1.8 kΩ pull-up is too strong for a pull-down, so choose another pin."
 
@@ -26,11 +26,19 @@ def advice_on(config: Config) -> Iterator[str]:
             )
     for path, part in config.parts_by_path().items():
         yield from (f"{path}: {advice}" for advice in part.config_advice())
+    yield from _advice_on_inputs_at_boot(config)
     yield from _advice_on_pwm(config)
     yield from advice_on_cutoffs(config)
     if not is_loopback(config.api.host) and config.api.tls_cert is None:
         yield f"api: on {config.api.host} the token crosses the network as plain text. Set tls_cert and tls_key."
     yield from _advice_on_mqtt(config)
+
+
+def _advice_on_inputs_at_boot(config: Config) -> Iterator[str]:
+    for name, part in config.inputs.items():
+        for pin in (part.pins() | part.bus_pins()).values():
+            if pin in FIRMWARE_PINS and pin not in config.allow_pins:
+                yield f"inputs.{name}: {FIRMWARE_PINS[pin]}, and the part may work against it. Choose another pin."
 
 
 def _advice_on_mqtt(config: Config) -> Iterator[str]:
@@ -59,7 +67,7 @@ def overlay_lines(config: Config) -> list[str]:
     if pins := _kernel_pins(config):  # one overlay must name them all
         singles = [overlay_line([pin]) for pin in pins]
         lines = [overlay_line(pins) if line in singles else line for line in lines]
-    return list(dict.fromkeys(lines))
+    return "\n".join(dict.fromkeys(lines)).splitlines()
 
 
 def power_on_lines(config: Config) -> list[str]:

@@ -6,6 +6,7 @@ import unicodedata
 from pathlib import Path
 
 from pi_neuron import files
+from pi_neuron.config.boot_pins import check_boot_pins
 from pi_neuron.config.rules import check_rules
 from pi_neuron.config.schema import Config
 from pi_neuron.errors import InvalidError, shown
@@ -13,19 +14,22 @@ from pi_neuron.errors import InvalidError, shown
 MAX_BYTES = 1_000_000
 
 
-def load_config(path: Path) -> Config:
+def load_config(path: Path, *, any_pins: bool = False) -> Config:
+    """`any_pins` accepts pins that are unsafe at boot, for a caller that only makes the outputs safe."""
     document = _read_toml(path)
     try:
-        config = parse_config(document)
+        config = parse_config(document, any_pins=any_pins)
     except InvalidError as error:
         raise error.within(path) from None
     config.stands_in(path.absolute().parent)
     return config
 
 
-def parse_config(document: object) -> Config:
+def parse_config(document: object, *, any_pins: bool = False) -> Config:
     config = Config.parse(document)
     check_rules(config)
+    if not any_pins:
+        check_boot_pins(config)
     return config
 
 

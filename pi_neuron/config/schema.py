@@ -12,6 +12,7 @@ from pi_neuron.config.cutoffs import Cutoff
 from pi_neuron.config.mqtt import MqttTable
 from pi_neuron.config.sections import ApiSection, FileName, HistorySection, Interlock, LoopSection
 from pi_neuron.devices.driver import Driver, Input, Output
+from pi_neuron.devices.header import Pin
 from pi_neuron.devices.outputs.digital import DigitalOutput
 from pi_neuron.devices.registry import INPUTS, OUTPUTS
 from pi_neuron.validation import Strict
@@ -28,6 +29,7 @@ def _usable_as_a_topic(name: str) -> str:
 class Config(Strict):
     name: Annotated[str, AfterValidator(_usable_as_a_topic)] = Field(default_factory=socket.gethostname)
     model: FileName | None = None
+    allow_pins: list[Pin] = Field([], max_length=28)
     loop: LoopSection = Field(default_factory=LoopSection)
     inputs: dict[str, Annotated[Input, PlainValidator(INPUTS.parse)]] = Field({}, max_length=MAX_PARTS)
     outputs: dict[str, Annotated[Output, PlainValidator(OUTPUTS.parse)]] = Field({}, max_length=MAX_PARTS)

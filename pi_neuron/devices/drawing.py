@@ -17,6 +17,7 @@ CircuitName = Literal[
     "led",
     "load",
     "relay",
+    "ssr",
     "logic_output",
     "servo",
     "motor",

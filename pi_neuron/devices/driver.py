@@ -56,7 +56,7 @@ class Driver(Strict):
     type: str
     unit: str | None = Field(None, max_length=32)
     # What is connected to the pin or channel, if the type does not say. Only `pi-neuron wiring` reads it.
-    part: Literal["led", "load", "button", "potentiometer", "ldr", "thermistor", "module"] | None = None
+    part: Literal["led", "load", "ssr", "button", "potentiometer", "ldr", "thermistor", "module"] | None = None
 
     is_rate_of_change: ClassVar[bool] = False  # its value is how fast a quantity changes, not the quantity
 
@@ -76,8 +76,12 @@ class Driver(Strict):
         """The pins that it shares with other parts on a bus, by their role there, such as "SPI0 SCLK"."""
         return {}
 
+    def spare_bus_pins(self) -> dict[str, int]:
+        """The pins that the kernel takes for its bus although this part is not wired to them, by their role."""
+        return {}
+
     def boot_lines(self) -> list[str]:
-        """The lines that it needs in the Pi's config.txt."""
+        """The lines that it needs in the Pi's config.txt. Lines that must stay together are one item."""
         return []
 
     def check_conflicts(self, parts: Collection["Driver"]) -> None:

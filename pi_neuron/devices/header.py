@@ -9,6 +9,16 @@ from pydantic import BeforeValidator
 # A Pi 4B. Every 40-pin Pi has the same header.
 REVISION = "c03111"
 FIXED_PULL_UP = (2, 3)
+# What the firmware does with a pin at boot, whatever `gpio=` lines config.txt has. A config does not name its model of
+# Pi, so this covers them all.
+FIRMWARE_PINS = {
+    0: "the firmware pulses GPIO0 at boot to look for a HAT",
+    1: "the firmware pulses GPIO1 at boot to look for a HAT",
+    14: "the firmware gives GPIO14 to the serial port and drives it high at boot",
+    15: "the firmware gives GPIO15 to the serial port and pulls it high at boot",
+}
+# The pins that nothing takes by default, best first: those that rest low and have no bus, then those with PWM or SPI.
+PLAIN_PINS = (17, 27, 22, 23, 24, 25, 16, 26, 20, 21, 12, 13, 18, 19, 5, 6, 9, 10, 11)
 
 
 @cache

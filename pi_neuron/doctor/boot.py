@@ -1,5 +1,6 @@
 """The lines that a config needs in config.txt, against that file and against the running kernel."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,6 +18,20 @@ _SIGNS = {
     "dtparam=i2c_arm=on": "bus/i2c/devices/i2c-1",
     "dtoverlay=w1-gpio": "bus/w1/devices/w1_bus_master*",
 }
+
+LONGEST_LINE = 98  # the firmware ignores the rest
+
+# The header pins that common lines give to the kernel, by the line's key and one of its words.
+_PINS_TAKEN = {
+    ("dtparam", "spi=on"): (7, 8, 9, 10, 11),
+    ("dtoverlay", "spi0-1cs"): (8, 9, 10, 11),
+    ("dtparam", "i2c_arm=on"): (2, 3),
+    ("dtparam", "i2c=on"): (2, 3),
+    ("dtparam", "i2s=on"): (18, 19, 20, 21),
+    ("dtparam", "uart0=on"): (14, 15),
+    ("enable_uart", "1"): (14, 15),
+}
+_ON_GPIO4_BY_DEFAULT = {"w1-gpio", "dht11"}
 
 
 def boot_findings(config: Config, sysfs: Path) -> Iterator[Finding]:
@@ -41,6 +56,24 @@ def boot_findings(config: Config, sysfs: Path) -> Iterator[Finding]:
         else:
             found = "missing, so the pin is not at its safe level from power-on until the daemon starts"
             yield Finding("note", line, found, f"add it to {file}; `pi-neuron check` says what else the pin needs")
+    yield from _outputs_on_taken_pins(config, file)
+
+
+def _outputs_on_taken_pins(config: Config, file: Path) -> Iterator[Finding]:
+    """Find the outputs whose pins config.txt gives to a bus, which the config itself may know nothing of."""
+    taken = {pin: line for line in _lines(file) for pin in _pins_taken_by(_words(line))}
+    if any("spi0-1cs" in _words(line) for line in _lines(file)):
+        taken.pop(7, None)
+    for name, output in config.outputs.items():
+        for pin in sorted(taken.keys() & output.pins().values()):
+            found = f"`{taken[pin]}` in {file} gives GPIO{pin} to the kernel, which can switch the load on"
+            yield Finding("FAIL", f"outputs.{name}", found, "remove that line and reboot, or choose another pin")
+
+
+def _pins_taken_by(words: set[str]) -> list[int]:
+    if words & _ON_GPIO4_BY_DEFAULT:
+        return [int(match[1]) for word in words if (match := re.fullmatch(r"gpiopin=([0-9]+)", word))] or [4]
+    return [pin for line, pins in _PINS_TAKEN.items() if words.issuperset(line) for pin in pins]
 
 
 def _in_effect(line: str, sysfs: Path) -> bool | None:
@@ -52,7 +85,7 @@ def _in_effect(line: str, sysfs: Path) -> bool | None:
 
 def _lines(file: Path) -> list[str]:
     text = file.read_text(errors="replace") if file.is_file() else ""
-    return [line.partition("#")[0].strip() for line in text.splitlines()]
+    return [line[:LONGEST_LINE].partition("#")[0].strip() for line in text.splitlines()]
 
 
 def _words(line: str) -> set[str]:

@@ -46,7 +46,7 @@ def _chip(names: list[str], part: Driver, select: str, rails: Rails) -> Circuit:
     roles = _ON_THE_BUS | {"CS": select}
     labels: dict[int, str] = {}
     row = 0
-    for leg in ("VREF", "VDD", "AGND", "DGND", "VSS", "IN-", "CLK", "DOUT", "DIN", "CS"):
+    for leg in ("VREF", "VDD", "AGND", "DGND", "VSS", "IN-", "CLK", "DIN", "CS", "DOUT"):
         if leg not in legs:
             continue
         if leg in ("AGND", "VSS"):
@@ -59,6 +59,10 @@ def _chip(names: list[str], part: Driver, select: str, rails: Rails) -> Circuit:
             rail: Rail = "3.3 V" if leg in ("VDD", "VREF") else "GND"
             circuit.rail(row, rail, 330)
         row += 1
+    # DOUT is the last row. A Pi 5 turns off MISO's own pull-up, and a floating line can pass for readings.
+    circuit.rail(row + 1, "3.3 V", 200)
+    circuit.resistor("10 kΩ", (200, row - 1), (200, row + 1))
+    circuit.notes.append("The 10 kΩ makes a loose or dead chip a fault, not a random reading.")
     circuit.box(title, (330, 480), labels)
     circuit.notes.append("Seen from above with the notch at the top, legs count anticlockwise from the top left.")
     if title.startswith("MCP33"):

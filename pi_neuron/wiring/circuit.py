@@ -9,7 +9,9 @@ from typing import Literal
 from pi_neuron.wiring.pins import HeaderPin, Rail, Rails, Role, gpio
 
 Point = tuple[int, int]  # pixels across, rows down
-Symbol = Literal["resistor", "sensor", "capacitor", "diode", "led", "switch", "load", "motor", "supply"]
+Symbol = Literal[
+    "resistor", "sensor", "capacitor", "diode", "led", "switch", "fuse", "load", "motor", "supply", "mains"
+]
 
 TAP = 128  # where the wires from the header begin
 
@@ -18,6 +20,7 @@ _ENDS: dict[Symbol, tuple[str, str]] = {
     "led": ("anode (long leg)", "cathode"),
     "load": ("+", "-"),
     "supply": ("+", "-"),
+    "mains": ("live", "neutral"),
 }
 
 
@@ -104,7 +107,7 @@ class Circuit:
         self.components.append(Component(symbol, label, start, end, label_left))
         self.shopping[buy] += 1
         first, second = _ENDS.get(symbol, ("end 1", "end 2"))
-        self._terminals.append((start, f"{label} {first}", "own supply" if symbol == "supply" else None))
+        self._terminals.append((start, f"{label} {first}", "own supply" if symbol in ("supply", "mains") else None))
         self._terminals.append((end, f"{label} {second}", None))
 
     def resistor(self, value: str, start: Point, end: Point) -> None:

@@ -23,6 +23,7 @@ _OUTPUT_CIRCUITS = {
     "led": outputs.led,
     "load": outputs.load,
     "relay": outputs.relay,
+    "ssr": outputs.solid_state_relay,
     "logic_output": outputs.module,
     "servo": outputs.servo,
 }

@@ -9,6 +9,7 @@ from pi_neuron.wiring.pins import Rails
 
 _LOAD_SUPPLY = "power supply that suits the load"
 _FLYBACK = "Schottky diode rated for the load's current, such as 1N5822 (3 A)"
+_FED_BY_THE_PI = "A Pi without power holds its pins low. The optocoupler keeps that from switching the load on."
 
 
 def led(name: str, output: Output, rails: Rails) -> Circuit:
@@ -33,35 +34,28 @@ def led(name: str, output: Output, rails: Rails) -> Circuit:
 def load(name: str, output: Output, rails: Rails) -> Circuit:
     if _active_low(output):
         return _load_on_inverting_driver(name, output, rails)
-    pin = output.pins()["pin"]
-    circuit = Circuit([name], "DC load on a MOSFET", pin, rails)
-    circuit.signal(0, pin, "output", 220)
-    circuit.resistor("330 Ω", (220, 0), (300, 0))
-    circuit.mosfet((300, 0), "N-channel MOSFET that is fully on at 2.5 V, such as IRLML6344 or AO3400")
+    circuit = _mosfet_input(name, "DC load on a MOSFET", output, rails, 300)
     circuit.add("load", "load", (340, -4), (340, -2), "DC load")
     circuit.add("diode", "diode", (285, -2), (285, -4), _FLYBACK, label_left=True)
     circuit.add("supply", "supply", (430, -4), (430, 2), _LOAD_SUPPLY)
     circuit.wire((285, -4), (430, -4))
     circuit.wire((285, -2), (340, -2), (340, -1))
-    circuit.wire((340, 1), (340, 2))
-    circuit.rail(2, "GND", 430)
-    _hold_safe(circuit, output, pin)
+    circuit.wire((340, 2), (430, 2))
     circuit.notes.append("The diode's band goes to +. The supply (24 V at most) shares only its ground with the Pi.")
     return circuit
 
 
 def _load_on_inverting_driver(name: str, output: Output, rails: Rails) -> Circuit:
-    circuit = _logic_input([name], "DC load on an active-low driver", output, rails, 250)
-    circuit.rail(-2, "3.3 V", 250)
-    buy = "low-side driver board with a 3.3 V input that is on when low"
-    circuit.box("Driver", (250, 340), {-2: "VCC", 0: "IN", 2: "GND"}, {0: "OUT", 2: "V-"}, buy)
+    circuit = _sinking_input(name, "DC load on an active-low driver", output, rails, 240)
+    buy = "MOSFET driver board with an optocoupler input for 3.3 V"
+    circuit.box("Driver", (240, 340), {-2: "IN+", 0: "IN-"}, {-2: "V+", 0: "OUT", 2: "V-"}, buy)
     circuit.add("diode", "diode", (355, 0), (355, -2), _FLYBACK)
     circuit.add("load", "load", (425, -2), (425, 0), "DC load")
     circuit.add("supply", "supply", (485, -2), (485, 4), _LOAD_SUPPLY, label_left=True)
     circuit.wire((340, 0), (425, 0))
-    circuit.wire((355, -2), (485, -2))
+    circuit.wire((340, -2), (485, -2))
     circuit.wire((340, 2), (355, 2), (355, 4), (485, 4))
-    circuit.notes.append("A lone MOSFET is on when high, so active_low needs a driver that inverts.")
+    circuit.notes.append(_FED_BY_THE_PI)
     return circuit
 
 
@@ -74,10 +68,12 @@ def relay(name: str, output: Output, rails: Rails) -> Circuit:
         terminals[-3] = "JD-VCC"
         circuit.rail(-3, "5 V", 250)
         circuit.rail(-2, "3.3 V", 250)
+        # Nor may VCC have a supply of its own: an unpowered Pi would then switch the relay on.
         buy = "5 V relay module with an optocoupler and a JD-VCC jumper, on when low"
         circuit.notes.append(
             "Take the JD-VCC jumper off, or 5 V reaches the Pi's 3.3 V. "
-            "A board without one must be a 3.3 V model, with no wire to 5 V."
+            "A board without one must be a 3.3 V model, with no wire to 5 V. "
+            "VCC must come from the Pi, or the relay is on whenever the Pi is off."
         )
     else:
         circuit.rail(-3 if output.safe else -2, "5 V", 250)  # a pull-up takes row -2
@@ -92,10 +88,51 @@ def relay(name: str, output: Output, rails: Rails) -> Circuit:
     return circuit
 
 
+def solid_state_relay(name: str, output: Output, rails: Rails) -> Circuit:
+    if _active_low(output):
+        circuit = _sinking_input(name, "solid-state relay, on when low", output, rails, 285)
+        top, control = -2, "that is sure to switch at 3 V and 10 mA"
+        circuit.notes.append("Many relays need more than a pin gives. With active_low = false, they get 5 V.")
+    else:
+        circuit = _mosfet_input(name, "solid-state relay", output, rails, 230, resistor=False)
+        top, control = -4, "with a 3 to 32 V DC input"
+        circuit.rail(top, "5 V", 285)
+        circuit.wire((270, -1), (270, -2), (285, -2))
+        circuit.notes.append("The MOSFET gives the relay 5 V, since many do not switch reliably on a pin's 3.3 V.")
+    buy = f"solid-state relay {control}, rated for twice the load's current, on a heat sink"
+    circuit.box("SSR", (285, 385), {top: "IN+", top + 2: "IN-"}, {top: "LINE", top + 2: "LOAD"}, buy)
+    circuit.add("fuse", "cut-out", (385, top), (490, top), "thermal fuse or safety thermostat, on the load")
+    circuit.add("resistor", "load", (410, top + 2), (410, top + 4), "heater or other load")
+    circuit.add("mains", "supply", (490, top + 4), (490, top + 6), f"fused {_LOAD_SUPPLY}", label_left=True)
+    circuit.wire((385, top + 2), (410, top + 2))
+    circuit.wire((490, top), (490, top + 4))
+    circuit.wire((410, top + 4), (410, top + 6), (490, top + 6))
+    circuit.notes.append(
+        "Warning: a solid-state relay usually fails on, and leaks while off. Never leave out the thermal cut-out."
+    )
+    circuit.notes.append("A DC supply needs a DC relay: an AC one cannot switch it off. Leave mains to an electrician.")
+    return circuit
+
+
 def module(name: str, output: Output, rails: Rails) -> Circuit:
+    if _active_low(output):
+        return _module_on_optocoupler(name, output, rails)
     circuit = _logic_input([name], "logic output", output, rails, 300)
     circuit.box("Module", (300, 450), {0: "IN", 2: "GND"}, buy="module with a 3.3 V logic input")
     circuit.notes.append("Power it as its maker says. Its input must not be pulled above 3.3 V.")
+    return circuit
+
+
+def _module_on_optocoupler(name: str, output: Output, rails: Rails) -> Circuit:
+    circuit = _sinking_input(name, "logic output, on when low", output, rails, 240, supply_to=160)
+    circuit.resistor("330 Ω", (160, -2), (240, -2))
+    circuit.box("PC817", (240, 320), {-2: "A 1", 0: "K 2"}, {-2: "C 4", 0: "E 3"}, "PC817 optocoupler")
+    circuit.resistor("4.7 kΩ", (338, -4), (338, -2))
+    circuit.box("Module", (432, 502), {-4: "VCC", -2: "IN", 0: "GND"}, buy="module with an active-low logic input")
+    circuit.wire((338, -4), (432, -4))
+    circuit.wire((320, -2), (432, -2))
+    circuit.wire((320, 0), (432, 0))
+    circuit.notes += [_FED_BY_THE_PI, "Power the module as its maker says. A PC817 passes pulses up to about 1 kHz."]
     return circuit
 
 
@@ -167,6 +204,30 @@ def motors(pair: dict[str, Output], chip: str, rails: Rails) -> Circuit:
     circuit.add("supply", "supply", (405, row), (405, row + 2), f"battery or supply that suits the motors, {limit}")
     circuit.box(chip, (250, 370), left, right, f"{chip} motor driver board")
     circuit.notes.append("Never feed VM from the Pi: only the grounds join. Swap a motor's wires to reverse it.")
+    return circuit
+
+
+def _mosfet_input(name: str, kind: str, output: Output, rails: Rails, gate: int, resistor: bool = True) -> Circuit:
+    """The signal on row 0, held safe, to the gate of a MOSFET whose source is grounded on row 2."""
+    pin = output.pins()["pin"]
+    circuit = Circuit([name], kind, pin, rails)
+    circuit.signal(0, pin, "output", 220 if resistor else gate)
+    if resistor:
+        circuit.resistor("330 Ω", (220, 0), (gate, 0))
+    circuit.mosfet((gate, 0), "N-channel MOSFET that is fully on at 2.5 V, such as IRLML6344 or AO3400")
+    circuit.wire((gate + 40, 1), (gate + 40, 2))
+    circuit.rail(2, "GND", gate + 40)
+    _hold_safe(circuit, output, pin)
+    return circuit
+
+
+def _sinking_input(name: str, kind: str, output: Output, rails: Rails, to: int, supply_to: int = 0) -> Circuit:
+    """3.3 V on row -2 and the signal on row 0, held safe. What lies between them has no current when the Pi is off."""
+    pin = output.pins()["pin"]
+    circuit = Circuit([name], kind, pin, rails)
+    circuit.rail(-2, "3.3 V", supply_to or to)
+    circuit.signal(0, pin, "output", to)
+    _hold_safe(circuit, output, pin)
     return circuit
 
 

@@ -1,5 +1,6 @@
 """`pi-neuron safe`, what a start clears up, and one owner for each state folder and pin."""
 
+import json
 import os
 
 import pytest
@@ -59,6 +60,22 @@ def test_safe_without_a_run_follows_the_config(new_daemon):
     assert daemon.levels(PIN) == [OFF]
     daemon.config.write_text("not TOML")
     assert cli("safe", daemon.config, "--simulate").returncode == 1
+
+
+def test_a_pin_that_a_config_may_no_longer_use_is_still_made_safe(new_daemon):
+    refused = CONFIG.replace("17", "14")
+    daemon = new_daemon(refused)
+    assert cli("check", daemon.config).returncode == 1
+    assert cli("safe", daemon.config, "--simulate", "--trace", daemon.trace).returncode == 0
+    assert daemon.levels(14) == [OFF]
+
+    daemon = left_on(new_daemon, refused)
+    file = daemon.state_dir / "run.json"
+    record = json.loads(file.read_text())
+    record["in_use"][0][0]["pin"] = 15  # as an earlier release could have left it
+    file.write_text(json.dumps(record))
+    assert cli(*daemon.arguments).returncode == 1
+    assert daemon.levels(15) == [OFF]
 
 
 def test_safe_stops_a_running_daemon_and_a_second_daemon_is_refused(new_daemon):

@@ -91,6 +91,16 @@ def test_iio_gives_ordinary_units(tree, device, channel, files, expected, unit):
     assert (take_reading(part), part.unit) == (expected, unit)
 
 
+@pytest.mark.parametrize(("device", "top"), [("ads1015", 2047), ("ads1115", 32767)])
+def test_a_converter_at_the_end_of_its_range_is_a_fault(tree, device, top):
+    files = tree.iio(3, device, 0x48, in_voltage0_raw=top - 1, in_voltage0_scale=2048 / (top + 1))
+    read = reader(type="iio", device=device, channel="voltage0")
+    assert read() == pytest.approx(2.047, abs=0.002)
+    for clipped in (top, -top - 1):
+        next(files.rglob("in_voltage0_raw")).write_text(f"{clipped}\n")
+        assert "end of its range" in read()
+
+
 def test_a_device_is_followed_by_address_as_numbers_change(tree):
     options = {"type": "hwmon", "device": "sht3x", "channel": "temp1"}
     any_one, upper = reader(**options), reader(**options, address=0x45)

@@ -100,7 +100,7 @@ def test_a_servo_that_rests_off_centre_cannot_be_interlocked():
 
 def test_two_kernel_pins_share_one_overlay_and_its_traps_are_named():
     fan = {"type": "pwm", "pin": 12, "hardware": True, "active_low": True}
-    config = parse_config({"outputs": {"arm": PARKED, "fan": fan, "flap": SERVO | {"pin": 17}}})
+    config = parse_config({"allow_pins": [12], "outputs": {"arm": PARKED, "fan": fan, "flap": SERVO | {"pin": 17}}})
     assert overlay_lines(config) == ["dtoverlay=pwm-2chan,pin=12,func=4,pin2=18,func2=2"]
     advice = "\n".join(advice_on(config))
     assert "GPIO12, GPIO18 needs a Pi 5" in advice

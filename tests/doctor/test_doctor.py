@@ -148,3 +148,23 @@ def test_the_command_fails_without_a_gpio_chip(tmp_path):
     config.write_text('[outputs.led]\ntype = "digital"\npin = 17\n')
     real = cli("doctor", config)
     assert (real.returncode, "no GPIO chip" in real.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "pin", "taken"),
+    [
+        ("dtparam=audio=on,spi=on", 7, True),
+        ("dtparam=spi=on\ndtoverlay=spi0-1cs", 7, False),
+        ("#dtparam=spi=on", 10, False),
+        ("enable_uart=1", 14, True),
+        ("enable_uart=0", 14, False),
+        ("dtoverlay=w1-gpio", 4, True),
+        ("dtoverlay=w1-gpio,gpiopin=17", 4, False),
+        ("dtoverlay=dht11,gpiopin=17", 17, True),
+    ],
+)
+def test_an_output_on_a_pin_that_config_txt_gives_away_fails(bare, text, pin, taken):
+    bare.boot_file.write_text(text)
+    config = parse_config({"allow_pins": [14], "outputs": {"pump": {"type": "digital", "pin": pin}}})
+    failed = [finding.subject for finding in boot.boot_findings(config, bare.sysfs.root) if finding.verdict == "FAIL"]
+    assert failed == ["outputs.pump"] * taken

@@ -119,6 +119,9 @@ def upgrade_that_cannot_install(release):
 def upgrade_that_refuses_the_config(release):
     with old_version_undisturbed(), broken_config():
         check("a refused config fails the upgrade", f"refuses {CONFIG_FILE}" in refusal(*release.command))
+    with old_version_undisturbed(), broken_config('[outputs.heater]\ntype = "digital"\npin = 14\n'):
+        message = refusal(*release.command)
+        check("so does an output on GPIO14, with a free pin named", "such as GPIO17" in message)
 
 
 def upgrade_that_cannot_start(header, release):
@@ -198,9 +201,9 @@ def old_version_back(header, event):
 
 
 @contextlib.contextmanager
-def broken_config():
+def broken_config(text="[outputs\n"):
     original = CONFIG_FILE.read_text()
-    CONFIG_FILE.write_text("[outputs\n")
+    CONFIG_FILE.write_text(text)
     yield
     CONFIG_FILE.write_text(original)
 

@@ -24,12 +24,16 @@ def outputs():
             "mat": part("slow_pwm", pin=2, active_low=False),
             "alarm": part("relay", pin=24, active_low=False, safe=1),
             "line": part("digital", pin=25, part="module"),
+            "kettle": part("slow_pwm", pin=16, active_low=False, part="ssr", safe=1),
+            "urn": part("relay", pin=18, active_low=True, part="ssr"),
+            "valve": part("digital", pin=19, active_low=True, part="module"),
             "flap": part("servo", pin=13, hardware=True),
             "left": part("motor", forward=5, backward=6),
             "right": part("motor", forward=20, backward=21),
             "winch": part("motor", forward=9, backward=10, enable=11),
         },
         loop={"heartbeat": 26},
+        allow_pins=[2],
     )
 
 
@@ -61,6 +65,7 @@ def crowded():
     return config(
         {f"{'W' * 60}_{pin}": part("digital", pin=pin) for pin in range(14)},
         {f"a_rather_long_name_{pin}": part("digital", pin=pin) for pin in range(14, 28)},
+        allow_pins=[0, 1, 14, 15],
     )
 
 

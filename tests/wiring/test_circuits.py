@@ -6,6 +6,7 @@ import pytest
 
 from pi_neuron.config.advice import advice_on
 from pi_neuron.devices.driver import Input
+from pi_neuron.devices.inputs.mcp3xxx import CHIPS
 from pi_neuron.devices.registry import INPUTS
 from pi_neuron.wiring.diagram import diagram_for
 from pi_neuron.wiring.svg import draw
@@ -40,6 +41,9 @@ def test_no_leg_is_loose_and_no_two_pins_are_shorted(make):
         ("fan", [("cathode", "load +", "supply +"), ("anode", "load -", "drain"), ("GND", "source", "supply -")]),
         ("pump", [("cathode", "load +", "supply +"), ("anode", "load -", "OUT"), ("3.3 V", "10 kΩ")]),
         ("heater", [("(5 V)", "JD-VCC"), ("3.3 V", "module VCC", "10 kΩ"), ("11 (GPIO17)", "module IN", "10 kΩ")]),
+        ("kettle", [("(5 V)", "IN+"), ("IN-", "drain"), ("supply live", "cut-out"), ("cut-out", "LINE")]),
+        ("urn", [("3.3 V", "IN+"), ("(GPIO18)", "IN-"), ("LOAD", "load end 1"), ("load end 2", "neutral")]),
+        ("valve", [("(GPIO19)", "PC817 K"), ("PC817 C", "Module IN", "4.7 kΩ"), ("4.7 kΩ", "Module VCC")]),
         ("flap", [("supply +", "V+"), ("(GND)", "supply -", "Servo GND")]),
         ("left", [("(GPIO5)", "AIN1", "4.7 kΩ"), ("(GPIO6)", "AIN2"), ("(GPIO20)", "BIN1"), ("VM", "supply +")]),
         ("winch", [("(GPIO9)", "AIN1"), ("(GPIO10)", "AIN2"), ("(GPIO11)", "PWMA"), ("3.3 V", "STBY")]),
@@ -83,13 +87,33 @@ def test_the_mcp3008_has_its_real_legs():
         assert on_one_net(nets, f"(leg {leg})", source), leg
 
 
+@pytest.mark.parametrize("chip", CHIPS)
+def test_a_converters_reply_line_is_pulled_up(chip):
+    circuit = diagram_for(config({"x": part(chip)})).circuits[0]
+    nets = [" ".join(net.terminals) for net in circuit.nets()]
+    assert on_one_net(nets, "(GPIO9)", "DOUT", "10 kΩ end 1") and on_one_net(nets, "3.3 V", "10 kΩ end 2")
+    assert circuit.shopping["10 kΩ resistor"] == 1
+
+
+def test_each_ads1015_is_given_its_range_on_the_line_after_its_overlay():
+    chips = {
+        f"{channel}_{address}": part("iio", device="ads1015", channel=channel, address=address)
+        for address in (0x48, 0x49)
+        for channel in ("voltage0", "voltage3")
+    }
+    _, first, gains, second, gains_again = lines = diagram_for(config(chips)).boot_lines
+    assert first.startswith("dtoverlay=ads1015,") and second == f"{first},addr=0x49"
+    assert gains == gains_again == "dtparam=cha_gain=1,chb_gain=1,chc_gain=1,chd_gain=1"
+    assert max(map(len, lines)) <= 98
+
+
 def test_shared_hardware_is_bought_once():
     shopping = diagram_for(configs.inputs()).shopping()
     assert [shopping[item] for item in ("MCP3008", "BME280 board", "DS18B20", "4.7 kΩ resistor")] == [1, 1, 2, 1]
 
 
 def test_no_pull_down_is_promised_against_a_fixed_pull_up():
-    (circuit,) = diagram_for(config(outputs={"mat": part("relay", pin=2, active_low=False)})).circuits
+    (circuit,) = diagram_for(config(outputs={"mat": part("relay", pin=2, active_low=False)}, allow_pins=[2])).circuits
     assert "10 kΩ resistor" not in circuit.shopping
     assert "choose another pin" in circuit.notes[0]
 
@@ -123,7 +147,7 @@ def test_another_packages_driver_is_a_box(monkeypatch):
     [(3, False, "so choose another pin"), (5, False, "4.7 kΩ to ground"), (17, True, "10 kΩ to 3.3 V")],
 )
 def test_check_and_the_picture_give_the_same_remedy(pin, active_low, words):
-    bench = config(outputs={"mat": part("relay", pin=pin, active_low=active_low)})
+    bench = config(outputs={"mat": part("relay", pin=pin, active_low=active_low)}, allow_pins=[3])
     (advice,), (circuit,) = advice_on(bench), diagram_for(bench).circuits
     assert words in advice and words in circuit.notes[0]
     assert advice.count("kΩ") == 1

@@ -5,8 +5,7 @@ from typing import ClassVar
 
 from pi_neuron.devices.board.kernel import Kernel
 from pi_neuron.devices.inputs.named_sensor import HUMIDITY, TEMPERATURE, NamedSensor, Quantity
-
-_SIMULATED_SCALE = 0.125
+from pi_neuron.errors import UnavailableError
 
 
 class IioInput(NamedSensor):
@@ -37,10 +36,11 @@ class IioInput(NamedSensor):
 
         if f"in_{self.channel}_input" in files:
             return attribute("input", 0.0)
-        return (attribute("raw", 0.0) + attribute("offset", 0.0)) * attribute("scale", 1.0)
+        raw = attribute("raw", 0.0)
+        if self.known and (top := self.known.top_count) and raw in (top, -top - 1):
+            advice = "lower the voltage, or widen the range with the config.txt lines that `pi-neuron wiring` prints"
+            raise UnavailableError(self.device, f"{self.channel} is at the end of its range, or beyond", advice)
+        return (raw + attribute("offset", 0.0)) * attribute("scale", 1.0)
 
     def channel_files(self, value: float) -> dict[str, str]:
-        if self.quantity.unit != "V":
-            return {f"in_{self.channel}_input": f"{value:.6f}"}
-        raw = round(value / _SIMULATED_SCALE)
-        return {f"in_{self.channel}_raw": str(raw), f"in_{self.channel}_scale": f"{_SIMULATED_SCALE:.9f}"}
+        return {f"in_{self.channel}_input": f"{value:.6f}"}

@@ -80,6 +80,9 @@ class Mcp3xxxInput(SampledInput):
     def bus_pins(self) -> dict[str, int]:
         return {"SPI0 SCLK": 11, "SPI0 MOSI": 10, "SPI0 MISO": 9, f"SPI0 CE{self.device}": 8 - self.device}
 
+    def spare_bus_pins(self) -> dict[str, int]:
+        return {f"SPI0 CE{1 - self.device}": 7 + self.device}
+
     def boot_lines(self) -> list[str]:
         return ["dtparam=spi=on", "gpio=9=pu"]
 

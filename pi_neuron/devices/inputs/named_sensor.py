@@ -107,7 +107,8 @@ class NamedSensor(SampledInput):
         if self.pin is not None:
             return [f"dtoverlay={known.overlay},gpiopin={self.pin}"]
         address = "" if self.address in (None, known.address) else f",addr={self.address:#04x}"
-        return ["dtparam=i2c_arm=on", f"dtoverlay={known.overlay}{address}"]
+        parameters = f"\ndtparam={known.parameters}" if known.parameters else ""
+        return ["dtparam=i2c_arm=on", f"dtoverlay={known.overlay}{address}{parameters}"]
 
     def wiring_drawing(self) -> Drawing:
         if self.pin is not None:
@@ -145,7 +146,7 @@ class NamedSensor(SampledInput):
             pins = " and ".join(f"GPIO{each.address}" for each in named)
             advice = f"set pin, or add `{self.boot_lines()[0]}` to /boot/firmware/config.txt and reboot"
             raise UnavailableError(self.device, f"the kernel looks for one on {pins}", advice)
-        if lines := self.boot_lines():
+        if lines := "\n".join(self.boot_lines()).splitlines():
             advice = f"check its wiring, put `{'` and `'.join(lines)}` in /boot/firmware/config.txt, and reboot"
         else:
             others = suggest(self.device, sorted({each.names[0] for each in present}))

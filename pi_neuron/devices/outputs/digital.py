@@ -27,7 +27,12 @@ class OnOnePin(Output):
     active_low: bool = False
 
     # The circuit for each value of the `part` option. The one for None is the default.
-    circuits_by_part: ClassVar[dict[str | None, CircuitName]] = {None: "led", "load": "load", "module": "logic_output"}
+    circuits_by_part: ClassVar[dict[str | None, CircuitName]] = {
+        None: "led",
+        "load": "load",
+        "ssr": "ssr",
+        "module": "logic_output",
+    }
 
     def pins(self) -> dict[str, int]:
         return {"pin": self.pin}
@@ -43,7 +48,12 @@ class OnOnePin(Output):
 
 
 class ThroughRelay(OnOnePin):
-    circuits_by_part: ClassVar[dict[str | None, CircuitName]] = {None: "relay", "led": "led", "module": "logic_output"}
+    circuits_by_part: ClassVar[dict[str | None, CircuitName]] = {
+        None: "relay",
+        "led": "led",
+        "ssr": "ssr",
+        "module": "logic_output",
+    }
 
     @model_validator(mode="before")
     @classmethod
@@ -53,7 +63,7 @@ class ThroughRelay(OnOnePin):
             raise InvalidError(
                 "active_low",
                 'missing, and a wrong guess would make "safe" mean on',
-                "write true if a low level switches the relay on (most relay boards), else false",
+                "write true if a low level switches it on (most relay boards), else false (most solid-state relays)",
             )
         return data
 

@@ -45,6 +45,8 @@ class Modulated(ContinuousOutput):
 
     def config_advice(self) -> list[str]:
         advice = [f"on software PWM, {self.software_pwm_drawback}."] if self.software_pwm_drawback else []
+        if self.part == "ssr":
+            advice.append('a solid-state relay for AC switches only whole half-cycles: use type = "slow_pwm".')
         if self.kernel_pin and self.energised_by_low:
             advice.append(f"if an overlay gives GPIO{self.kernel_pin} to kernel PWM, {LOW_UNTIL_START}.")
         return advice

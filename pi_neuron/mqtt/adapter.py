@@ -5,9 +5,9 @@ import threading
 import time
 
 from pi_neuron.config.mqtt import MqttSection
-from pi_neuron.errors import StorageError
 from pi_neuron.journal import log
 from pi_neuron.loop import clock
+from pi_neuron.mqtt.announcer import Announcer
 from pi_neuron.mqtt.connection import Connection
 from pi_neuron.mqtt.discovery import Discovery
 from pi_neuron.mqtt.inbound import LIVE_ONLY, Inbound
@@ -32,10 +32,10 @@ class Adapter:
         self._broker = f"{options.host} port {options.broker_port}"
         self._bell = os.eventfd(0, os.EFD_CLOEXEC | os.EFD_NONBLOCK)
         self._requests = Requests(service, self._ring)
-        self._inbound = Inbound(config, options.commands, topics, self._requests.add)
-        self._discovery = Discovery(config, options.commands, topics)
+        self._inbound = Inbound(config, options.commands, topics, service.store, self._requests)
+        discovery_topic = f"{options.discovery_prefix}/device/{topics.identifier}/config"
+        self._announcer = Announcer(Discovery(config, options.commands, topics), discovery_topic, service.store)
         self._birth_topic = f"{options.discovery_prefix}/status"
-        self._announcement_wanted = False
         self._last_trouble = ""
         self._ending = False
         self._silent = threading.Event()  # not connected, or done saying goodbye
@@ -77,15 +77,20 @@ class Adapter:
             self._silent.clear()
             self._last_trouble = ""
             log.info(f"mqtt: connected to {self._broker} as {self._topics()}", extra={"topic": "mqtt"})
+            if statuses := self._inbound.catch_up():
+                connection.subscribe(statuses)
+                connection.ask_for_receipt()
+                _settle(connection)
             births = {self._birth_topic: LIVE_ONLY} if self._options.discovery else {}
-            connection.subscribe(self._inbound.subscriptions() | births)
+            connection.subscribe(self._inbound.go_live() | births)
             self._serve(connection)
         finally:
             connection.abort()
 
     def _serve(self, connection: Connection) -> None:
         outbound = Outbound(self._service, self._options, self._topics)
-        self._announcement_wanted = self._options.discovery
+        if self._options.discovery:
+            self._announcer.begin(after_birth=False)
         look_at, repeat_at = -NEVER, NEVER
         while not self._ending:
             now = clock.now()
@@ -94,7 +99,7 @@ class Adapter:
                 if now >= repeat_at:
                     outbound.refresh()
                     repeat_at = NEVER
-                if self._announcement_wanted and repeat_at == NEVER:
+                if self._announcer.waiting and repeat_at == NEVER:
                     self._announce(connection)
                     outbound.refresh()
                     repeat_at = now + SUBSCRIBING_TIME
@@ -113,26 +118,15 @@ class Adapter:
             connection.ask_for_receipt()
 
     def _announce(self, connection: Connection) -> None:
-        self._announcement_wanted = False
-        topic = f"{self._options.discovery_prefix}/device/{self._topics.identifier}/config"
-        store, key, platforms = self._service.store, f"mqtt:{topic}", self._discovery.platforms
-        try:
-            earlier = store.recall(key, {})
-        except StorageError:
-            earlier = {}
-        for message in self._discovery.messages(earlier):
-            connection.publish(topic, message, retain=True)
+        """Send one message. Home Assistant drops parts of one that comes while it is still busy with the last."""
+        connection.publish(self._announcer.topic, self._announcer.waiting.pop(0), retain=True)
         connection.ask_for_receipt()
         _settle(connection)
-        if earlier != platforms:
-            try:
-                store.remember({key: platforms})
-            except StorageError as error:
-                log.warning(f"mqtt: cannot note which entities exist: {error}", extra={"topic": "store"})
+        self._announcer.note_sent()
 
     def _receive(self, topic: str, payload: bytes, retained: bool) -> None:
         if self._options.discovery and topic == self._birth_topic and payload == ONLINE.encode():
-            self._announcement_wanted = True
+            self._announcer.begin(after_birth=True)
         self._inbound.receive(topic, payload, retained)
 
 

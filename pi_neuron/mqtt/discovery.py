@@ -49,13 +49,34 @@ class Discovery:
         self.platforms = {key: entity["platform"] for key, entity in self._entities.items()}
 
     def messages(self, earlier_platforms: dict[str, str]) -> list[bytes]:
-        """What to publish. To remove an entity, Home Assistant needs it sent as a bare platform and then left out."""
-        gone = {key: {"platform": platform} for key, platform in earlier_platforms.items() if key not in self.platforms}
+        """What to publish, in order.
+
+        To remove an entity, Home Assistant needs it sent as a bare platform and then left out. It does so only for one
+        that it has discovered since its own start, so the entity is first announced once more.
+        """
+        gone = {key: platform for key, platform in earlier_platforms.items() if key not in self.platforms}
         release = version("pi-neuron")
         device = {"identifiers": [self._topics.identifier], "name": self._topics.name, "model": "pi-neuron"}
         head = {"device": device | {"sw_version": release}, "origin": {"name": "pi-neuron", "sw_version": release}}
-        stages = [self._entities | gone, self._entities] if gone else [self._entities]
+        stages = [self._entities]
+        if gone:
+            revived = {key: self._stand_in(key, platform) for key, platform in gone.items()}
+            removed = {key: {"platform": platform} for key, platform in gone.items()}
+            stages = [revived | self._entities, removed | self._entities, self._entities]
         return [orjson.dumps(head | {"components": components}) for components in stages]
+
+    def _stand_in(self, key: str, platform: str) -> Entity:
+        """The least that Home Assistant accepts as this entity. Nothing uses its topic, so it shows as unavailable."""
+        topic = self._topics("removed")
+        required: dict[str, Entity] = {
+            "number": {"command_topic": topic},
+            "select": {"command_topic": topic, "options": ["Auto"]},
+        }
+        entity = {"platform": platform, "unique_id": self._unique_id(key), "name": key, "state_topic": topic}
+        return entity | {"availability_topic": topic} | required.get(platform, {})
+
+    def _unique_id(self, key: str) -> str:
+        return f"{self._topics.identifier}.{key}"
 
     def _inputs(self) -> Iterator[tuple[str, Entity]]:
         for name, part in self._config.inputs.items():
@@ -103,7 +124,7 @@ class Discovery:
         key = f"{platform}-{role}-{plain(name)}"
         return key, {
             "platform": platform,
-            "unique_id": f"{self._topics.identifier}.{key}",
+            "unique_id": self._unique_id(key),
             "name": name,
             "state_topic": topic,
             "value_template": _UNLESS_UNAVAILABLE,

@@ -5,43 +5,57 @@ on reconnecting looks live. MQTT 5 can keep the flag as it was published, and ev
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from pi_neuron.config.schema import Config
-from pi_neuron.devices.driver import Subscription
 from pi_neuron.errors import InvalidError, shown
-from pi_neuron.journal import log
-from pi_neuron.loop import clock
-from pi_neuron.mqtt.payloads import ABSENT, MAX_BYTES, as_number, field_in, word_in
+from pi_neuron.mqtt.complaints import Complaints
+from pi_neuron.mqtt.follower import Follower
+from pi_neuron.mqtt.payloads import ABSENT, MAX_BYTES, as_number, status_in, word_in
+from pi_neuron.mqtt.requests import Requests
 from pi_neuron.mqtt.topics import AUTO, OFFLINE, UNAVAILABLE, Topics, availability_behind
+from pi_neuron.service.store import Store
 from pi_neuron.timing import NEVER
 
-COMPLAINT_INTERVAL = 600.0
 LIVE_ONLY = SubscribeOptions(retainAsPublished=True, retainHandling=SubscribeOptions.RETAIN_DO_NOT_SEND)
-STORED_TOO = SubscribeOptions(retainAsPublished=True)  # so that a retained command can be pointed out
+STORED_TOO = SubscribeOptions(retainAsPublished=True)
 
 
 class Inbound:
     def __init__(
-        self, config: Config, commands: Collection[str], topics: Topics, request: Callable[[str, float | None], None]
+        self, config: Config, commands: Collection[str], topics: Topics, store: Store, requests: Requests
     ) -> None:
-        self._config, self._topics, self._request = config, topics, request
+        self._config, self._topics, self._request = config, topics, requests.add
+        self._complain = Complaints()
         self._commands = {
             topics("inputs" if name in config.inputs else "outputs", name, "set"): name for name in commands
         }
-        self._followers: dict[str, dict[str, Subscription]] = defaultdict(dict)
+        self._followers: dict[str, list[Follower]] = defaultdict(list)
+        self._watchers: dict[str, list[Follower]] = defaultdict(list)  # by the status topic of a device or bridge
         self._dependants: dict[str, list[str]] = defaultdict(list)  # by the availability topic of another daemon
         for name, part in config.inputs.items():
             if subscription := part.mqtt_subscription:
-                self._followers[subscription.topic][name] = subscription
+                follower = Follower(name, part, subscription, store, self._reading, self._complain)
+                self._followers[subscription.topic].append(follower)
+                for topic in follower.status_topics:
+                    self._watchers[topic].append(follower)
                 if availability := availability_behind(subscription.topic):
                     self._dependants[availability].append(name)
-        self._complained: dict[tuple[str, str], float] = {}
-        self._heard: set[str] = set()
+        self._catching_up = True
 
-    def subscriptions(self) -> dict[str, SubscribeOptions]:
+    def catch_up(self) -> dict[str, SubscribeOptions]:
+        """Start a new connection. Returns its first subscriptions, which fetch the statuses that the broker stores."""
+        self._catching_up = True
+        for followers in self._followers.values():
+            for follower in followers:
+                follower.offline.clear()
+        return dict.fromkeys(self._watchers, STORED_TOO)
+
+    def go_live(self) -> dict[str, SubscribeOptions]:
+        """The stored statuses are in. Returns the other subscriptions; stored commands are fetched only to warn."""
+        self._catching_up = False
         followed = dict.fromkeys([*self._followers, *self._dependants], LIVE_ONLY)
         return followed | {self._topics(table, "+", "set"): STORED_TOO for table in ("inputs", "outputs")}
 
@@ -52,8 +66,12 @@ class Inbound:
             if payload:  # an empty one only clears a retained message
                 self._command(topic, word_in(payload), retained)
             return
-        for name, subscription in self._followers.get(topic, {}).items():
-            self._follow(name, subscription, payload, retained)
+        for follower in self._watchers.get(topic, ()):
+            follower.take_status(topic, status_in(payload), stored=self._catching_up and retained)
+        if self._catching_up:
+            return
+        for follower in self._followers.get(topic, ()):
+            follower.take(payload, retained)
         if payload == OFFLINE.encode():
             for name in self._dependants.get(topic, ()):
                 self._request(name, None)
@@ -74,30 +92,17 @@ class Inbound:
             right = "a number, ON, OFF or AUTO" if name in self._config.outputs else "a number"
             self._complain(name, "rubbish", f"ignored {shown(word)} on {topic}: send {right}")
 
-    def _follow(self, name: str, subscription: Subscription, payload: bytes, retained: bool) -> None:
-        if retained and not subscription.sender_retains:
-            advice = "stop the sender retaining, or set sender_retains = true"
-            self._complain(name, "retained", f"{name}: ignored a retained message, which may be old: {advice}")
-            return
-        found = field_in(payload, subscription.field) if subscription.field else word_in(payload)
-        if found is not ABSENT:
-            self._heard.add(name)
-            self._reading(name, found)
-        elif name not in self._heard:
-            missing = f"no field {shown(subscription.field)} in {shown(word_in(payload))}"
-            self._complain(name, "absent", f"{name}: {missing}")
-
-    def _reading(self, name: str, found: object) -> None:
+    def _reading(self, name: str, found: object, lasts: float = NEVER) -> None:
         value = as_number(found)
         if value is not None:
-            self._request_if_valid(name, value)
+            self._request_if_valid(name, value, lasts)
             return
         self._request(name, None)
-        if found != UNAVAILABLE:
+        if found not in (ABSENT, UNAVAILABLE):
             hint = "; for JSON, name a `field`" if isinstance(found, str) and found.startswith("{") else ""
             self._complain(name, "rubbish", f"{name}: {shown(found)} is no reading{hint}")
 
-    def _request_if_valid(self, name: str, value: float) -> None:
+    def _request_if_valid(self, name: str, value: float, lasts: float = NEVER) -> None:
         """Check a value before it is queued, so that a wrong one cannot replace a right one that is waiting."""
         try:
             if part := self._config.inputs.get(name):
@@ -107,10 +112,4 @@ class Inbound:
         except InvalidError as error:
             self._complain(name, "range", f"ignored a value for {error}")
         else:
-            self._request(name, value)
-
-    def _complain(self, name: str, kind: str, text: str) -> None:
-        """Log a warning, and limit its repeats to spare the SD card."""
-        if clock.now() >= self._complained.get((name, kind), -NEVER) + COMPLAINT_INTERVAL:
-            self._complained[name, kind] = clock.now()
-            log.warning(f"mqtt: {text}")
+            self._request(name, value, lasts)

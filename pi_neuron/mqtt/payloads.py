@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import datetime
 from math import isfinite
 
 from pi_neuron.mqtt.topics import UNAVAILABLE
@@ -10,6 +11,8 @@ MAX_BYTES = 65_536
 ABSENT = object()
 
 _WORDS = {"on": 1.0, "true": 1.0, "off": 0.0, "false": 0.0}
+_STATES = {"online": 1.0, "open": 1.0, "offline": 0.0, "closed": 0.0, "close": 0.0}
+_LATEST_SECOND = 1e11  # a larger time since 1970 is in milliseconds
 _NUMBER = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[+-]?[0-9]++)?")
 
 
@@ -28,17 +31,41 @@ def as_number(value: object) -> float | None:
     return float(value) if isinstance(value, bool | float) and isfinite(value) else None
 
 
-def field_in(payload: bytes, path: str) -> object:
-    """None for what is no JSON object or list, and ABSENT for one that tells of other things."""
+def as_reading(value: object) -> float | None:
+    """A sensor may also name a state. A command may not, since an "open" relay is off and an "open" valve is on."""
+    return _STATES.get(value.strip().lower(), as_number(value)) if isinstance(value, str) else as_number(value)
+
+
+def document_in(payload: bytes) -> object:
+    """None for what is no JSON."""
     try:
-        document = json.loads(payload, parse_int=float)  # unlike orjson, this bears a NaN in another field
+        return json.loads(payload, parse_int=float)  # unlike orjson, this bears a NaN in another field
     except (ValueError, RecursionError):
         return None
-    return _descend(document, path) if isinstance(document, dict | list) else None
 
 
-def _descend(node: object, path: str) -> object:
-    """Dots part the levels, but a key may hold one too, as Tasmota's "PM2.5" does."""
+def status_in(payload: bytes) -> str:
+    """The word on an availability topic, which comes bare or as {"state": word}."""
+    state = field_in(document_in(payload), "state")
+    return (state if isinstance(state, str) else word_in(payload)).lower()
+
+
+def last_seen_in(document: object) -> float | None:
+    """Zigbee2MQTT's time of a sensor's last message, in seconds since 1970. It writes ISO 8601 or milliseconds."""
+    stamp = field_in(document, "last_seen")
+    if (number := as_number(stamp)) is not None:
+        return number / 1000 if number > _LATEST_SECOND else number
+    try:
+        return datetime.fromisoformat(stamp).timestamp() if isinstance(stamp, str) else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def field_in(node: object, path: str) -> object:
+    """None for what is no JSON object or list, and ABSENT for one that tells of other things.
+
+    Dots part the levels, but a key may hold one too, as Tasmota's "PM2.5" does.
+    """
     if isinstance(node, list):
         node = {str(index): item for index, item in enumerate(node)}
     if not isinstance(node, dict):
@@ -47,5 +74,5 @@ def _descend(node: object, path: str) -> object:
         return node[path]
     for dot in re.finditer(r"\.", path):
         if (key := path[: dot.start()]) in node:
-            return _descend(node[key], path[dot.end() :])
+            return field_in(node[key], path[dot.end() :])
     return ABSENT

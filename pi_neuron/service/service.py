@@ -49,6 +49,8 @@ class Service:
             self._claim_folder()
         self.models.open(adopt_file=first)
         self.link.start(lambda: self.controls.restore_command(self.models.load_command()))
+        self.controls.settings.flush()
+        self.at_exit.append(self.controls.settings.flush)
         self.history.follow(self.tally.update)
         if self.config.history.record:
             recorder = HistoryFiles(self.config, self.record, self.history, self.folder / "history")

@@ -1,26 +1,46 @@
-"""The one owner of the settings' values, and of their saving. Every interface changes them through here."""
+"""The one owner of the settings' values, and of their saving. Every interface changes them through here.
+
+A value is saved before the loop gets it, and the newest one wins, whichever way it came.
+"""
 
 import threading
 from collections.abc import Mapping
 from concurrent.futures import Future
 
 from pi_neuron.config.schema import Config
+from pi_neuron.errors import StorageError
 from pi_neuron.journal import log
-from pi_neuron.loop import messages
+from pi_neuron.loop import clock, messages
 from pi_neuron.service.link import Link
 from pi_neuron.service.store import Store
+from pi_neuron.timing import NEVER
+
+# Each change writes to the SD card, so offers get a burst of writes and then one in each interval.
+WRITE_BURST, WRITE_INTERVAL = 60, 10.0
 
 
 class Settings:
+    """`change` is for a sender that waits for an answer. `offer` is for one that does not, and may flood us."""
+
     def __init__(self, config: Config, store: Store, link: Link) -> None:
-        self._config, self._store, self._link = config, store, link
+        self._store, self._link = store, link
         self._index = {name: index for index, name in enumerate(config.inputs)}
-        self._changing = threading.Lock()
-        self.values = {
-            name: self._stored(name, part.setting_initial)
-            for name, part in config.inputs.items()
-            if part.setting_initial is not None
-        }
+        self._changing = threading.Lock()  # held while the disk is written
+        self._offering = threading.Lock()  # never held for long
+        self._offers: dict[str, float] = {}
+        self._next_write = -NEVER
+        self._saved: dict[str, float] = {}  # a setting that was never set has no entry
+        self.values: dict[str, float] = {}
+        for name, part in config.inputs.items():
+            if (initial := part.setting_initial) is None:
+                continue
+            self.values[name] = initial
+            if (stored := store.recall(_key(name))) is not None:
+                self._saved[name] = stored = float(stored)
+                if part.accepts(stored):
+                    self.values[name] = stored
+                else:
+                    log.warning(f"setting {name}: the stored {stored:g} is no longer valid, so it is now {initial:g}")
 
     def restore_command(self) -> messages.SetInputs:
         return self._command_for(self.values)
@@ -29,17 +49,58 @@ class Settings:
         """Save checked values, and send them to the loop for the same tick as `readings`. Returns its answer."""
         with self._changing:
             self._link.require_up()
-            self._store.remember({f"setting:{name}": value for name, value in settings.items()})
-            with self._link.lock:
-                self.values |= settings
-                return self._link.send(self._command_for({**readings, **settings}))
+            with self._offering:
+                older = {name: self._offers.pop(name) for name in settings if name in self._offers}
+            try:
+                self._save(settings)
+            except StorageError:
+                with self._offering:  # a change that fails replaces nothing
+                    self._offers = older | self._offers
+                raise
+            return self._send(settings, readings)
+
+    def offer(self, name: str, value: float) -> None:
+        """Queue a checked value for `flush`, in place of any that waits. It never blocks."""
+        with self._offering:
+            self._offers[name] = value
+
+    @property
+    def flush_due(self) -> float:
+        """When the offers that wait may be written."""
+        return self._next_write if self._offers else NEVER
+
+    def flush(self) -> Future[None] | None:
+        """Save and send the offers that wait, and save any `initial` that has replaced an invalid stored value.
+
+        Returns the loop's answer, or None if nothing was sent. A loop that is down gets the values when it is restored.
+        """
+        with self._changing:
+            with self._offering:
+                offers, self._offers = self._offers, {}
+            wanted = {name: self.values[name] for name in self._saved} | offers
+            changes = {name: value for name, value in wanted.items() if value != self._saved.get(name)}
+            if not changes:
+                return None
+            self._next_write = max(self._next_write, clock.now() - (WRITE_BURST - 1) * WRITE_INTERVAL) + WRITE_INTERVAL
+            try:
+                self._save(changes)
+            except StorageError as error:
+                log.error(f"cannot save a new value of {', '.join(changes)}: {error}", extra={"topic": "store"})
+                return None
+            return self._send(changes, {})
+
+    def _save(self, settings: Mapping[str, float]) -> None:
+        self._store.remember({_key(name): value for name, value in settings.items()})
+        self._saved |= settings
+
+    def _send(self, settings: Mapping[str, float], readings: Mapping[str, float | None]) -> Future[None]:
+        with self._link.lock:
+            self.values |= settings
+            return self._link.send(self._command_for({**readings, **settings}))
 
     def _command_for(self, values: Mapping[str, float | None]) -> messages.SetInputs:
         return messages.SetInputs({self._index[name]: value for name, value in values.items()})
 
-    def _stored(self, name: str, initial: float) -> float:
-        value = float(self._store.recall(f"setting:{name}", initial))
-        if self._config.inputs[name].accepts(value):
-            return value
-        log.warning(f"setting {name}: the stored {value:g} is no longer valid, so it starts at {initial:g}")
-        return initial
+
+def _key(name: str) -> str:
+    return f"setting:{name}"

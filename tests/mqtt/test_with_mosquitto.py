@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from pi_neuron.mqtt.requests import WRITE_BURST
+from pi_neuron.service.settings import WRITE_BURST
 from tests.brokers import free_port
 from tests.daemons import one_layer, program, wait_until
 
@@ -230,15 +230,52 @@ def test_offline_while_the_loop_is_down_and_after_the_end(shed, client, blow):
     client.expect(HEATER, "unavailable")
 
 
-def test_home_assistant_is_told_at_its_birth_and_of_entities_that_are_gone(shed, client):
-    client.send("homeassistant/status", "online")
-    wait_until(lambda: len(client.heard(DISCOVERY)) == 2)
+def test_an_entity_that_left_while_home_assistant_was_down_is_removed_at_its_birth(shed, client):
+    def announced_after(action, count):
+        start = len(client.heard(DISCOVERY))
+        action()
+        wait_until(lambda: len(client.heard(DISCOVERY)) == start + count)
+        return [json.loads(text)["components"] for text in client.heard(DISCOVERY)[start:]]
+
+    def birth():
+        client.send("homeassistant/status", "online")
+
+    gone = "select-mode-heater"
+    [before] = announced_after(birth, 1)
     shed.config.write_text(shed.config.read_text().replace(COMMANDS, 'commands = ["target"]'))
-    shed.restart()
-    wait_until(lambda: len(client.heard(DISCOVERY)) == 4)
-    before, removal, after = (json.loads(text)["components"] for text in client.heard(DISCOVERY)[1:])
-    assert before.keys() - after.keys() == {"select-mode-heater"}
-    assert removal == after | {"select-mode-heater": {"platform": "select"}}
+    unheard = announced_after(shed.restart, 3)
+    assert gone in announced_after(shed.restart, 1)[0]
+    revival, removal, after = announced_after(birth, 3)
+    assert unheard == [revival, removal, after]
+    assert before.keys() - after.keys() == {gone}
+    assert revival[gone]["unique_id"] == before[gone]["unique_id"]
+    assert {"command_topic", "options"} <= revival[gone].keys()
+    assert removal == after | {gone: {"platform": "select"}}
+    assert announced_after(birth, 1) == [after]
+
+
+def use_up_the_burst(client):
+    """Send new targets until one has to wait, and then 28."""
+    for count in range(2 * WRITE_BURST):
+        client.send(f"{TARGET}/set", value := f"{6 + count / 8:g}")
+        try:
+            client.expect(TARGET, value, timeout=20 if count < WRITE_BURST else 0.5)
+        except AssertionError:
+            break
+    client.send(f"{TARGET}/set", "28")
+    measure(client, 11)
+    client.expect(TEMP, "11")
+
+
+def test_a_setting_that_waits_for_its_write_is_kept_across_a_restart(shed, client):
+    use_up_the_burst(client)
+    assert shed.restart().state()["inputs"]["target"]["value"] == 28
+
+
+def test_a_setting_that_waits_gives_way_to_a_newer_one_over_http(shed, client):
+    use_up_the_burst(client)
+    shed.set(target=5)
+    assert shed.restart().state()["inputs"]["target"]["value"] == 5
 
 
 FOLLOWER = f"""

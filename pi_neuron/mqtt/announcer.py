@@ -1,0 +1,32 @@
+"""Sends the discovery messages, and remembers which entities Home Assistant may still have."""
+
+from pi_neuron.errors import StorageError
+from pi_neuron.journal import log
+from pi_neuron.mqtt.discovery import Discovery
+from pi_neuron.service.store import Store
+
+
+class Announcer:
+    def __init__(self, discovery: Discovery, topic: str, store: Store) -> None:
+        self._discovery, self._store, self._key = discovery, store, f"mqtt:{topic}"
+        self.topic = topic
+        self._saved: dict[str, str] = store.recall(self._key, {})
+        self._known = self._saved | discovery.platforms  # each entity's platform
+        self._is_heard = False
+        self.waiting: list[bytes] = []  # to be sent in this order, with a pause after each
+
+    def begin(self, after_birth: bool) -> None:
+        """Only its birth message shows that Home Assistant is listening. Until then, removals are repeated."""
+        self._is_heard = after_birth
+        self.waiting = self._discovery.messages(self._known)
+
+    def note_sent(self) -> None:
+        """The broker has all that was taken from `waiting`."""
+        if self._is_heard and not self.waiting:
+            self._known = self._discovery.platforms
+        if self._known != self._saved:
+            try:
+                self._store.remember({self._key: self._known})
+                self._saved = self._known
+            except StorageError as error:
+                log.warning(f"mqtt: cannot note which entities exist: {error}", extra={"topic": "store"})

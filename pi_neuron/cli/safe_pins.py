@@ -6,11 +6,12 @@ from pathlib import Path
 from pi_neuron.cli.run import board_choice
 from pi_neuron.config.load import load_config
 from pi_neuron.daemon.hold_saver import save_leftover_holds
+from pi_neuron.daemon.run import make_safe_without_writing
 from pi_neuron.daemon.safe import board_of, lock_and_make_safe, make_leftovers_safe, not_covered, plan_of
 from pi_neuron.daemon.scratch import scratch_folder
 from pi_neuron.daemon.state_folder import StateFolder, named_folder
 from pi_neuron.devices.board.board import BoardChoice
-from pi_neuron.errors import InvalidError
+from pi_neuron.errors import InvalidError, StorageError
 from pi_neuron.journal import log
 from pi_neuron.loop.pins import SafePlan, safe_plan
 
@@ -30,12 +31,19 @@ def make_pins_safe(arguments: Namespace, folders: list[StateFolder], config: Pat
 
 
 def _clear_up(folder: StateFolder) -> bool:
-    folder.acquire()
-    with scratch_folder() as scratch:
-        if done := make_leftovers_safe(folder, scratch):
-            run = folder.read()
-            print(f"The {_kind(run.simulated)} outputs that the last run of {run.config} was using are safe.")
-    save_leftover_holds(folder)
+    try:
+        folder.acquire()
+    except StorageError as error:
+        if not (done := make_safe_without_writing(folder)):
+            raise
+        log.warning(f"{error.where} cannot be written: {error.found}")
+    else:
+        with scratch_folder() as scratch:
+            done = make_leftovers_safe(folder, scratch)
+        save_leftover_holds(folder)
+    if done:
+        run = folder.read()
+        print(f"The {_kind(run.simulated)} outputs that the last run of {run.config} was using are safe.")
     return done
 
 

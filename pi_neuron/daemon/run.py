@@ -14,11 +14,19 @@ from pi_neuron.daemon.children import STOP_SIGNALS, signal_pipe
 from pi_neuron.daemon.hold_saver import save_at_exit, unsaved_holds
 from pi_neuron.daemon.launch import LINK_NAME, Companion, Launch
 from pi_neuron.daemon.pin_locks import locked_pins
-from pi_neuron.daemon.safe import make_leftovers_safe, make_safe, not_covered, pins_of, plan_of
+from pi_neuron.daemon.safe import (
+    board_of,
+    lock_and_make_safe,
+    make_leftovers_safe,
+    make_safe,
+    not_covered,
+    pins_of,
+    plan_of,
+)
 from pi_neuron.daemon.scratch import scratch_folder
 from pi_neuron.daemon.state_folder import RunRecord, StateFolder, boot_id
 from pi_neuron.devices.board.board import BoardChoice
-from pi_neuron.errors import ConflictError, InvalidError, UnavailableError
+from pi_neuron.errors import ConflictError, InvalidError, StorageError, UnavailableError
 from pi_neuron.holds.live import LiveHolds
 from pi_neuron.holds.matching import fit_holds
 from pi_neuron.holds.saved import load_holds
@@ -38,7 +46,11 @@ def run_daemon(
 ) -> int:
     """Returns the exit status."""
     stop = _catch_signals()
-    folder.acquire()
+    try:
+        folder.acquire()
+    except StorageError:
+        make_safe_without_writing(folder)
+        raise
     with ExitStack() as stack:
         scratch = stack.enter_context(scratch_folder())
         (scratch / "state").symlink_to(folder.path)  # how commands find this daemon
@@ -90,6 +102,15 @@ def run_daemon(
         if started:
             log.info("ended: outputs are safe")
         return 0 if started else 1
+
+
+def make_safe_without_writing(folder: StateFolder) -> bool:
+    """Make safe what a crashed run left in use, when its folder has become read-only, as a worn SD card does."""
+    run = folder.read()
+    if folder.is_held():
+        return False
+    with scratch_folder() as scratch:
+        return not run.in_use or lock_and_make_safe(plan_of(run), board_of(run), scratch)
 
 
 def _take_pins(config: Config, board: BoardChoice, folder: StateFolder, scratch: Path, stack: ExitStack) -> bool:

@@ -1,5 +1,7 @@
 """Fitting the holds of an earlier run to a config that may have changed since."""
 
+from collections.abc import Iterable
+
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.driver import Output
 from pi_neuron.errors import InvalidError
@@ -26,8 +28,23 @@ def fit_holds(config: Config, holds: Holds) -> tuple[list[Latch], Holds]:
     return cutoffs + leftovers, Holds(holds.stopped, holds.latches, tripped)
 
 
-def outputs_held_by(latch: Latch, config: Config) -> dict[str, float]:
-    """What a latch that matches no cut-off holds: the output of its name, and any that now has one of its pins."""
+def outputs_held_by(latches: Iterable[Latch], config: Config) -> dict[str, float]:
+    """What latches that match no cut-off hold.
+
+    They have no place in the config's order. So an output is safe where they disagree, with each other or with a
+    cut-off: an old latch against frost must not keep a heater on past its limit.
+    """
+    held: dict[str, float] = {}
+    for latch in latches:
+        for name, value in _held_by_one(latch, config).items():
+            safe = config.outputs[name].safe
+            others = {safe if each.value is None else each.value for each in config.cutoffs if each.output == name}
+            held[name] = value if others | {held.get(name, value)} == {value} else safe
+    return held
+
+
+def _held_by_one(latch: Latch, config: Config) -> dict[str, float]:
+    """The output of the latch's name, and any that now has one of its pins."""
     held = {}
     for name, output in config.outputs.items():
         pins = tuple(sorted(output.pins().values()))

@@ -84,7 +84,10 @@ class HoldFiles:
                         file.write(content.ljust(len(old)))
                 files.sync(path)
             except FileNotFoundError:
-                files.write_atomically(path, content, 0o600)
+                with files.replacing(path, 0o600) as draft:
+                    draft.write_bytes(content)
+                    if os.geteuid() == 0:  # as in `sudo pi-neuron safe`; the service's user must be able to read it
+                        os.chown(draft, os.fstat(self._lock).st_uid, -1, follow_symlinks=False)
             except OSError as error:
                 raise StorageError(str(path), str(error.strerror), "it needs a writable disk") from None
 

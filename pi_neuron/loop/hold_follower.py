@@ -8,13 +8,9 @@ from pi_neuron.holds.matching import outputs_held_by
 
 class HoldFollower:
     def __init__(self, config: Config, engine: Engine, holds: LiveHolds) -> None:
-        self._engine, self._holds = engine, holds
+        self._config, self._engine, self._holds = config, engine, holds
         self._cutoffs = engine.guards.cutoffs
-        self._leftovers = {
-            index: outputs_held_by(latch, config)
-            for index, latch in enumerate(holds.cutoffs)
-            if index >= len(self._cutoffs)
-        }
+        self._leftovers = list(enumerate(holds.cutoffs))[len(self._cutoffs) :]
         # `start = "stopped"` waits for a resume that begins after this loop did. It is not saved.
         self._waits_for = holds.round if config.loop.start == "stopped" else 0
         self._released, self._stop_seen = holds.released, 0
@@ -29,9 +25,7 @@ class HoldFollower:
         self._stop_seen, released = holds.stop_stamp, holds.released
         resumed, self._released = released != self._released, released
         latched = [holds.is_latched(index) for index in range(len(self._cutoffs))]
-        leftovers: dict[str, float] = {}
-        for index, held in self._leftovers.items():
-            leftovers |= held if holds.is_latched(index) else {}
+        leftovers = outputs_held_by((old for index, old in self._leftovers if holds.is_latched(index)), self._config)
         engine.hold(not may_run or max(self._stop_seen, self._waits_for) > released, latched, leftovers)
         self._published = [(now, tripped) for now, (_, tripped) in zip(latched, self._published, strict=True)]
         return resumed

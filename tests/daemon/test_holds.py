@@ -5,6 +5,7 @@ import shutil
 import signal
 import socket
 import sqlite3
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -28,7 +29,7 @@ from tests.daemon.heater import (
     wait_for_level,
     wait_for_new_api,
 )
-from tests.daemons import one_layer, wait_until
+from tests.daemons import COMMAND, one_layer, wait_until
 
 CONFIG = """
 [inputs.temp]
@@ -256,6 +257,50 @@ def test_of_two_alike_cutoffs_only_the_one_that_tripped_stays_latched(new_daemon
     for restart in (kill_api, kill_loop, lambda daemon: daemon.restart()):
         restart(daemon)
         assert heater_at(daemon) == (0, "cutoff")
+
+
+AGAINST_FROST = '[[cutoffs]]\noutput = "heater"\ninput = "temp"\nbelow = 5\nlatch = true\nvalue = 1\n'
+
+
+@pytest.mark.parametrize(
+    ("before", "edited", "value"),
+    [
+        ((0,), CONFIG + AGAINST_FROST.replace("below = 5", "below = 4"), 0),
+        ((0, 70), CONFIG[: CONFIG.index("[[cutoffs]]")], 0),
+        ((0,), CONFIG[: CONFIG.index("[[cutoffs]]")], 1),
+    ],
+    ids=["against a cut-off", "against another old latch", "alone"],
+)
+def test_an_old_latch_keeps_its_output_on_only_if_nothing_disagrees(new_daemon, before, edited, value):
+    daemon = start_heating(new_daemon(CONFIG + AGAINST_FROST, MODEL))
+    for temp in before:
+        daemon.set(temp=temp)
+    daemon.config.write_text('model = "model.json"\n' + edited)
+    assert heater_at(daemon.restart(), 70) == (value, "cutoff")
+
+
+@pytest.mark.parametrize(("command", "status"), [("safe", 0), ("run", 1)])
+def test_pins_are_made_safe_after_a_crash_though_the_disk_is_read_only(new_daemon, small_disk, command, status):
+    disk, prefix, _ = small_disk
+    daemon = start_heating(on_small_disk(new_daemon, small_disk, CONFIG), prefix=prefix)
+    kill_everything(daemon)
+    subprocess.run([*prefix, "mount", "-o", "remount,bind,ro", disk], check=True)
+    arguments = daemon.arguments if command == "run" else ["safe", "--in-use", "--state-dir", disk / "state"]
+    result = subprocess.run([*prefix, *COMMAND, *arguments], capture_output=True, text=True, check=False)
+    assert (daemon.levels(PIN)[-1], "Read-only" in result.stderr, result.returncode) == (OFF, True, status)
+
+
+def test_holds_that_root_saves_belong_to_the_owner_of_the_folder(daemon):
+    if os.geteuid():
+        pytest.skip("needs root")
+    latch(daemon)
+    kill_everything(daemon)
+    for path in daemon.state_dir.glob("holds*"):
+        path.unlink()
+    for path in (daemon.state_dir, daemon.state_dir / "run.json", Path(daemon.run_record()["scratch"], "holds")):
+        os.chown(path, 1234, 1234)
+    assert daemon.cli("safe", "--in-use").returncode == 0
+    assert [path.stat().st_uid for path in daemon.state_dir.glob("holds*")] == [1234, 1234]
 
 
 def test_a_latch_of_the_first_release_whose_sensor_was_renamed_stops_the_outputs(daemon):

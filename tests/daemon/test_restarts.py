@@ -80,13 +80,7 @@ def test_the_journal_has_one_line_for_each_event_and_no_flood(new_daemon):
         daemon.set(**values)
     daemon.http.post("/api/resume").raise_for_status()
     expected = ["version 2", "override of heater to 1", "override of heater ended", "outside fault"]
-    expected += [
-        "outside recovered",
-        "held at 0 by cutoff",
-        "heater:temp:above latched",
-        "released by cutoff",
-        "resumed",
-    ]
+    expected += ["outside recovered", "latched until a resume", "released by cutoff", "resumed"]
     wait_until(lambda: all(words in daemon.journal()[start:] for words in expected))
     assert len(daemon.journal()[start:].splitlines()) == len(expected)
 

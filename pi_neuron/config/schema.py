@@ -9,6 +9,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, PlainValidator, PrivateAttr
 
 from pi_neuron.config.cutoffs import Cutoff
+from pi_neuron.config.goals import Goal
 from pi_neuron.config.mqtt import MqttTable
 from pi_neuron.config.sections import ApiSection, FileName, HistorySection, Interlock, LoopSection
 from pi_neuron.devices.driver import Driver, Input, Output
@@ -18,6 +19,7 @@ from pi_neuron.devices.registry import INPUTS, OUTPUTS
 from pi_neuron.validation import Strict
 
 MAX_PARTS = 1024
+MOST_GOALS = 16
 
 
 def _usable_as_a_topic(name: str) -> str:
@@ -35,6 +37,7 @@ class Config(Strict):
     outputs: dict[str, Annotated[Output, PlainValidator(OUTPUTS.parse)]] = Field({}, max_length=MAX_PARTS)
     cutoffs: list[Cutoff] = Field([], max_length=MAX_PARTS)
     interlocks: list[Interlock] = Field([], max_length=MAX_PARTS)
+    goals: list[Goal] = Field([], max_length=MOST_GOALS)
     history: HistorySection = Field(default_factory=HistorySection)
     api: ApiSection = Field(default_factory=ApiSection)
     mqtt: MqttTable | None = None

@@ -50,7 +50,7 @@ class Connection:
         if self._client:
             with suppress(OSError):
                 info = self._client.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _LAST_DATA_RECEIVED.size)
-                return time.monotonic() - _LAST_DATA_RECEIVED.unpack(info)[0] / 1000 + KERNEL_TICK
+                return time.monotonic() - int(_LAST_DATA_RECEIVED.unpack(info)[0]) / 1000 + KERNEL_TICK
         return time.monotonic()
 
     def drop(self) -> None:

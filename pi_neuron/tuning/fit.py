@@ -1,0 +1,157 @@
+"""Fitting a twin by its error when it runs free.
+
+The gains, the offset and each stretch's starting state enter the reading linearly, so least squares finds them
+outright. Only the lags and dead times are searched for.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import product
+
+import numpy as np
+
+from pi_neuron.network.numbers import Array
+from pi_neuron.tuning.samples import Samples
+from pi_neuron.tuning.twin import Response, respond
+
+Shapes = Mapping[str, Response]  # the lags and dead time of each source, with a gain of 1
+
+HELD_OUT = 0.25
+# A test of so few steps cannot tell the plant's answer from its starting state, so it is taken to start near rest.
+FEW_MOVES, AT_REST_WEIGHT = 2, 0.03
+LONGEST_LAG = 100  # times the recording; such a plant simply integrates
+MOST_ROUNDS = 25
+
+
+@dataclass(frozen=True)
+class Solution:
+    responses: dict[str, Response]
+    offset: float
+    errors: Array  # of each sample: the recorded reading less the twin's
+    effects: dict[str, Array]  # of each source, on each sample
+    misfit: Array  # what the search makes small
+
+    @property
+    def cost(self) -> float:
+        return float(self.misfit @ self.misfit)
+
+    @property
+    def shapes(self) -> dict[str, Response]:
+        return {name: replace(response, gain=1.0) for name, response in self.responses.items()}
+
+
+class Fitter:
+    """With `drift_time`, changes slower than that are ignored. With `hold_out`, so is the end of each stretch."""
+
+    def __init__(self, samples: Samples, drift_time: float | None = None, hold_out: bool = False) -> None:
+        self._step, self._stretches, self._drift_time = samples.step, samples.stretches, drift_time
+        lengths = [len(stretch.reading) for stretch in samples.stretches]
+        self._places = [slice(end - length, end) for end, length in zip(np.cumsum(lengths), lengths, strict=True)]
+        self.duration = self._step * max(lengths)
+        self.is_late = np.concatenate([np.arange(length) >= (1 - HELD_OUT) * length for length in lengths])
+        self._fitted = ~self.is_late if hold_out else np.ones_like(self.is_late)
+        self.reading = np.concatenate([self._without_drift(stretch.reading) for stretch in samples.stretches])
+        self._sources = {
+            name: [self._without_drift(stretch.sources[name]) for stretch in samples.stretches]
+            for name in samples.stretches[0].sources
+        }
+        self._rests = all(count_moves(samples.joined(name)) <= FEW_MOVES for name in self._sources)
+        self._effect = lru_cache(maxsize=4 * len(self._sources))(self._effect_of)
+
+    def solve(self, shapes: Shapes) -> Solution:
+        """The best gains, offset and starting states for these lags."""
+        effects = np.column_stack([self._effect(name, shape) for name, shape in shapes.items()])
+        shared = np.column_stack([effects, np.ones(len(effects)), self.reading])
+        # Each stretch has a starting state of its own. Take out of every column what that state can explain.
+        left, penalties = np.empty_like(shared), []
+        for place in self._places:
+            starts, weights = self._starting_states(shapes, place.stop - place.start)
+            fitted = self._fitted[place]
+            known = starts[fitted]
+            amounts = np.linalg.solve(known.T @ known + np.diag(weights**2), known.T @ shared[place][fitted])
+            left[place] = shared[place] - starts @ amounts
+            penalties.append(-weights[:, None] * amounts)
+        system = np.vstack([left[self._fitted], *penalties])
+        sizes = np.linalg.norm(system[:, :-1], axis=0) + 1e-300
+        amounts = np.linalg.lstsq(system[:, :-1] / sizes, system[:, -1], rcond=1e-9)[0] / sizes
+        return Solution(
+            {name: replace(shapes[name], gain=float(gain)) for name, gain in zip(shapes, amounts, strict=False)},
+            float(amounts[-1]),
+            left[:, -1] - left[:, :-1] @ amounts,
+            {name: left[:, index] * amounts[index] for index, name in enumerate(shapes)},
+            system[:, -1] - system[:, :-1] @ amounts,
+        )
+
+    def search(self, names: Sequence[str], runs_away: bool = False) -> Solution:
+        """Try a coarse grid of lags, and refine the best. With `runs_away`, the main lag is negative: it grows."""
+        lags = (
+            -self.duration / np.array([0.5, 2, 5, 10]) if runs_away else np.geomspace(3 * self._step, self.duration, 6)
+        )
+        tries = []
+        for lag, share, dead_share in product(lags.tolist(), (0.003, 0.02, 0.1, 0.4), (0.1, 0.7)):
+            if (reaction := abs(lag) * share) > self._step / 4:
+                shape = Response(1.0, lag, reaction * (1 - dead_share), reaction * dead_share)
+                tries.append((self.solve(dict.fromkeys(names, shape)).cost, len(tries), shape))
+        roughly = [self.refine(dict.fromkeys(names, shape), rounds=4) for *_, shape in sorted(tries)[:3]]
+        return self.refine(min(roughly, key=lambda solution: solution.cost).shapes)
+
+    def refine(self, shapes: Shapes, rounds: int = MOST_ROUNDS) -> Solution:
+        """Levenberg-Marquardt, on the logarithms of the lags and dead times."""
+        signs = np.sign([shape.lag for shape in shapes.values()])
+        least = np.array([self.duration / 15 if signs[0] < 0 else self._step / 4, self._step / 20, self._step / 20])
+        bounds = np.log(least), np.log(self.duration * np.array([LONGEST_LAG, 0.5, 0.3]))
+
+        def at(point: Array) -> Solution:
+            rows = zip(shapes, signs, np.exp(point.reshape(-1, 3)).tolist(), strict=True)
+            return self.solve(
+                {name: Response(1.0, sign * lag, second, dead) for name, sign, (lag, second, dead) in rows}
+            )
+
+        def inside(point: Array) -> Array:
+            return np.clip(point.reshape(-1, 3), *bounds).ravel()
+
+        point = inside(np.log([[abs(each.lag), each.second_lag, each.dead_time] for each in shapes.values()]))
+        best, damping = at(point), 1e-3
+        for _ in range(rounds):
+            slopes = np.array([(at(point + nudge).misfit - best.misfit) / 1e-4 for nudge in 1e-4 * np.eye(len(point))])
+            curvature, gradient, before = slopes @ slopes.T, slopes @ best.misfit, best.cost
+            while damping < 1e4 and best.cost == before:
+                scale = damping * (np.diag(curvature) + 1e-3 * before + 1e-300)
+                trial_point = inside(point - np.clip(np.linalg.solve(curvature + np.diag(scale), gradient), -1.5, 1.5))
+                if (trial := at(trial_point)).cost < before:
+                    point, best = trial_point, trial
+                damping *= 0.2 if best is trial else 6
+            if best.cost > before * (1 - 2e-4):
+                break
+        return best
+
+    def _effect_of(self, name: str, shape: Response) -> Array:
+        """The reading's answer to one source, which is taken to have rested at its first value."""
+        return np.concatenate([part[0] + respond(shape, part - part[0], self._step) for part in self._sources[name]])
+
+    def _starting_states(self, shapes: Shapes, count: int) -> tuple[Array, Array]:
+        """How a stretch's reading would decay from an unknown start, and how firmly to keep each amount near 0."""
+        ordered = [lag for shape in shapes.values() for lag in (shape.lag, shape.second_lag)] + [self._drift_time or 0]
+        times = (np.arange(count) + 0.5) * self._step
+        decays = np.exp(-times[:, None] / np.array([lag for lag in ordered if lag]))
+        weight = AT_REST_WEIGHT if self._rests else 1e-5
+        return decays, weight * np.sqrt(count) * np.maximum(np.abs(1 - decays[-1]), 1e-3)
+
+    def _without_drift(self, values: Array) -> Array:
+        """A high-pass filter. It looks only backwards, so that a thermostat's feedback does not bias the fit."""
+        if self._drift_time is None:
+            return values
+        moved = values - values[0]
+        return moved - respond(Response(1.0, self._drift_time, self._step / 100, 0.0), moved, self._step)
+
+
+def count_moves(source: Array) -> int:
+    """How often a source changed by a good part of its range."""
+    sizeable = np.ptp(source) / 5
+    last, moves = source[0], 0
+    # A step between two samples shows in both, so look at every other one.
+    for value in source[::2].tolist():
+        if abs(value - last) > sizeable:
+            last, moves = value, moves + 1
+    return moves

@@ -1,0 +1,160 @@
+"""Running many candidates on many scenarios at once, and scoring them.
+
+This is a quick model of the loop and its guards, for the search alone. The report runs the real `Controller`.
+"""
+
+import numpy as np
+
+from pi_neuron.network.numbers import Array
+from pi_neuron.tuning.policy import DRIVE_FAST, DRIVE_SLOW, FIRST_WARNING, READING, READING_SLOW, Design, Policies
+from pi_neuron.tuning.problem import Actuator, Problem
+from pi_neuron.tuning.scenarios import STEPS, Scenarios
+
+# What each adds to the cost, beside an error of 1 that lasts for one reaction time.
+OVERSHOOT, TRAVEL, START, EXTRA_START, FIGHTING = 8.0, 0.12, 0.03, 2.0, 0.1
+FLOAT = np.float32
+
+
+def costs_of(design: Design, points: Array, problem: Problem, scenarios: Scenarios) -> Array:
+    errors, outputs = roll_out(design, design.policies(points), problem, scenarios)
+    reactions = problem.period / problem.reaction_time  # in one step
+    cost = np.abs(errors).sum(axis=0) * reactions
+    cost += OVERSHOOT * (-errors * scenarios.approach[:, None].astype(FLOAT)).max(axis=0)
+    for output in outputs:
+        cost += output.wear(problem)
+    if len(outputs) == 2:  # heating and cooling by turns wastes energy
+        cost += (
+            FIGHTING
+            * reactions
+            * np.minimum(*(np.abs(each.actuator.push) * each.shares.sum(axis=0) for each in outputs))
+        )
+    return np.nan_to_num(cost @ scenarios.weights, nan=np.inf)
+
+
+def roll_out(
+    design: Design, policies: Policies, problem: Problem, scenarios: Scenarios
+) -> tuple[Array, list["_Output"]]:
+    """The error at each step, for each candidate and scenario, and what the outputs did."""
+    shape = len(policies.times), len(scenarios.weights)
+    outputs = [_Output(problem, index, design, policies, scenarios) for index in range(len(problem.actuators))]
+    rates = np.broadcast_to(
+        -np.expm1(-problem.period / policies.times.T)[:, :, None], (policies.times.shape[1], *shape)
+    )
+    rates, memory = rates.astype(FLOAT), np.zeros(rates.shape, FLOAT)
+    memory[DRIVE_FAST : DRIVE_SLOW + 1] = scenarios.first_drive
+    sources, features = memory.copy(), np.zeros((design.features, *shape), FLOAT)
+    weights = np.concatenate([policies.hidden, policies.direct[:, None]], axis=1).astype(FLOAT)
+    mixing = policies.mixing[:, None].astype(FLOAT)
+    set_points, loads, noise = (each.astype(FLOAT) for each in (scenarios.set_points, scenarios.loads, scenarios.noise))
+    warnings = np.repeat(np.reshape(scenarios.warnings, (-1, STEPS, 1, shape[1])), 2, axis=0).astype(FLOAT)
+    resolution = problem.twin.resolution / problem.error_unit
+    errors = np.empty((STEPS, *shape), FLOAT)
+
+    for step in range(STEPS):
+        reading = sum((output.effect for output in outputs), loads[step])
+        np.subtract(set_points[step], reading, out=errors[step])
+        reading = reading + noise[step]
+        sources[READING : READING_SLOW + 1] = np.rint(reading / resolution) * resolution if resolution else reading
+        sources[FIRST_WARNING:] = warnings[:, step]
+        memory += rates * (sources - memory)
+        features[0] = set_points[step] - memory[READING]
+        features[1] = memory[READING] - memory[READING_SLOW]
+        features[2:4] = memory[DRIVE_FAST:DRIVE_SLOW] - memory[DRIVE_SLOW]
+        features[4:] = sources[FIRST_WARNING:] - memory[FIRST_WARNING:]
+        sums = weights @ features.transpose(1, 0, 2)
+        correction = (mixing @ np.tanh(sums[:, :-1]))[:, 0] + sums[:, -1]
+        drive = outputs[0].act(step, memory[DRIVE_SLOW], correction, outputs[-1])
+        if len(outputs) == 2:
+            drive = drive + outputs[1].act(step, memory[DRIVE_SLOW], correction, outputs[0])
+        sources[DRIVE_FAST : DRIVE_SLOW + 1] = drive
+    return errors, outputs
+
+
+class _Output:
+    """One output with its guards, and its effect on the reading."""
+
+    def __init__(self, problem: Problem, index: int, design: Design, policies: Policies, scenarios: Scenarios) -> None:
+        self.actuator: Actuator = problem.actuators[index]
+        self._part, self._period = self.actuator.part, problem.period
+        shape, response = (len(policies.times), len(scenarios.weights)), self.actuator.response
+
+        def full(values: Array | float) -> Array:
+            return np.array(np.broadcast_to(values, shape), FLOAT)
+
+        self._bias, self._average, self._correction = (
+            full(each[:, None]) for each in design.output_weights(policies, index)
+        )
+        self._first = full(np.clip(scenarios.first_drive / self.actuator.push, 0, 1))
+        self._is_relay = self._part.switch_thresholds is not None
+        # Pulses that are much quicker than the network's period act like a steady value.
+        self._is_pulsed = (self._part.pulse_period or 0.0) > 2 * self._period
+        self.share = full(0.0) if self._is_relay else self._first
+        self._on, self._asked, self._age = np.zeros(shape, bool), np.zeros(shape, bool), full(self._part.min_off)
+        self.shares = np.empty((STEPS, *shape), FLOAT)
+
+        # The network sees a reading that is half a period and half the sensor's interval old, on average.
+        dead_time = response.dead_time * scenarios.reaction + (self._period + problem.twin.interval) / 2
+        self._delays = np.minimum(np.rint(dead_time / self._period).astype(int), STEPS)
+        self._scenario = np.arange(shape[1])
+        self._delivered = np.zeros((2 * STEPS, *shape[::-1]), FLOAT)  # the first half is the past, at rest
+        self._gain = full(self.actuator.push * scenarios.gain * problem.reach / problem.error_unit)
+        self._second_rate = full(-np.expm1(-self._period / (response.second_lag * scenarios.reaction)))
+        self._rate = full(-np.expm1(-self._period / (response.lag * scenarios.lag)))
+        self._between, self.effect = full(0.0), full(0.0)
+
+    def act(self, step: int, average: Array, correction: Array, partner: "_Output") -> Array:
+        """Decide the output, move the plant on by one period, and return this output's part of the drive."""
+        wanted = self._bias + self._average * average + self._correction * correction
+        if self._is_relay:
+            self.share = delivered = self._switch(wanted, partner)
+        else:
+            wanted = np.minimum(np.maximum(wanted, 0), 1)
+            if self._part.stated_slew:
+                most = self._part.stated_slew * self._period / (self.actuator.high - self.actuator.low)
+                wanted = np.minimum(np.maximum(wanted, self.share - most), self.share + most)
+            self.share = wanted
+            delivered = self._pulse(wanted) if self._is_pulsed else wanted
+        self.shares[step] = self.share
+        self._delivered[STEPS + step] = (delivered - self._first).T
+        arriving = self._delivered[STEPS + step - self._delays, self._scenario].T
+        self._between += self._second_rate * (arriving - self._between)
+        self.effect += self._rate * (self._gain * self._between - self.effect)
+        return self.actuator.push * self.share
+
+    def wear(self, problem: Problem) -> Array:
+        """The cost of moving the output."""
+        travel: Array = np.abs(np.diff(self.shares, axis=0)).sum(axis=0)
+        if not self._is_relay:
+            return TRAVEL * problem.gentleness * travel
+        cycle = self.actuator.shortest_cycle * problem.gentleness
+        allowed = 0.85 * STEPS * self._period / cycle if cycle else np.inf
+        return START * problem.gentleness * travel / 2 + EXTRA_START * np.maximum(travel / 2 - allowed, 0)
+
+    def _switch(self, wanted: Array, partner: "_Output") -> Array:
+        off_below, on_above = self._part.switch_thresholds or (0.5, 0.5)
+        self._asked = (wanted > on_above) | (self._asked & (wanted >= off_below))
+        asked = self._asked if partner is self else self._asked & (partner.share == 0)
+        self._age += self._period
+        switches = (asked != self._on) & (self._age >= np.where(self._on, self._part.min_on, self._part.min_off))
+        self._on ^= switches
+        self._age *= ~switches
+        return self._on.astype(FLOAT)
+
+    def _pulse(self, duty: Array) -> Array:
+        """The share of this period for which a `slow_pwm` relay is on."""
+        part, duty = self._part, np.minimum(np.maximum(duty, 1e-6), 1 - 1e-6)
+        cycle = np.maximum(np.maximum(part.min_on / duty, part.min_off / (1 - duty)), part.pulse_period or 0.0)
+        # A duty near 0 or 1 ends a pulse or a gap as soon as its minimum time allows.
+        on_for = np.where(duty < 0.01, part.min_on, duty * cycle)
+        off_for = np.where(duty < 0.01, np.inf, np.where(duty > 0.9999, part.min_off, cycle - duty * cycle))
+        on_for = np.where(duty > 0.9999, np.inf, on_for)
+        left, on_time = self._period, 0.0
+        for _ in range(2):  # a short pulse may begin and end within one period
+            lasts = np.minimum(np.maximum(np.where(self._on, on_for, off_for) - self._age, 0), left)
+            on_time, left = on_time + lasts * self._on, left - lasts
+            switches = left > 0
+            self._on ^= switches
+            self._age = (self._age + lasts) * ~switches
+        self._age += left
+        share: Array = (on_time + left * self._on) / self._period
+        return share

@@ -1,0 +1,130 @@
+"""From a recording's rows to evenly spaced samples, without its gaps, faults and stops."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pi_neuron.config.schema import Config
+from pi_neuron.errors import InvalidError
+from pi_neuron.loop.shared_state import COARSE_INTERVAL
+from pi_neuron.network.numbers import Array
+from pi_neuron.simulation.holes import FAR_LONGER
+from pi_neuron.simulation.recording import Recording
+
+# A longer recording is averaged down to this many samples, in at most this many stretches.
+MOST_SAMPLES, MOST_STRETCHES = 16_000, 16
+FEWEST_SAMPLES = 20
+# A log that has a row only when something changes has long gaps. Only one this rare and long is a hole.
+HOLE_QUANTILE = 0.99
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """An unbroken part of the recording. Each sample is the mean over one step."""
+
+    start: float
+    reading: Array
+    sources: dict[str, Array]
+
+
+@dataclass(frozen=True)
+class Samples:
+    step: float
+    stretches: list[Stretch]
+    noise: float  # of one reading
+    resolution: float
+    interval: float  # between the sensor's readings
+    rows_used: int
+    rows_left_out: int
+
+    def joined(self, source: str) -> Array:
+        return np.concatenate([stretch.sources[source] for stretch in self.stretches])
+
+
+def column_of(recording: Recording, config: Config, name: str) -> Array:
+    """An input's values, or what an output's load really got."""
+    if name in config.inputs:
+        values = recording.inputs[:, list(config.inputs).index(name)]
+        low, high = config.inputs[name].valid_range or (-np.inf, np.inf)
+        return np.where((low <= values) & (values <= high), values, np.nan)
+    index = list(config.outputs).index(name)
+    levels = recording.levels[:, index]
+    # Rows that are further apart than the pulses would catch the relay on or off by chance.
+    shows_pulses = recording.usual_gap < (config.outputs[name].pulse_period or 0.0) / 20
+    return levels if shows_pulses and np.isfinite(levels).all() else recording.values[:, index]
+
+
+def sample(recording: Recording, config: Config, held: str, sources: Sequence[str]) -> Samples:
+    reading, gaps = column_of(recording, config, held), recording.gaps
+    columns = {name: column_of(recording, config, name) for name in sources}
+    for name, values in {held: reading, **columns}.items():
+        if np.isnan(values).all():
+            advice = "give it a column, or record with the daemon: `pi-neuron explore` does that"
+            raise InvalidError("the recording", f"it has no valid value of {name}", advice)
+    usable = np.isfinite([reading, *columns.values()]).all(axis=0) & (recording.stopped == 0)
+    runs = _unbroken_runs(recording, np.flatnonzero(usable))
+    clock = np.cumsum(gaps) - gaps  # time with the restarts cut out, so that it never goes back
+    lengths = np.array([clock[rows[-1]] - clock[rows[0]] for rows in runs])
+    kept = np.sort(np.argsort(-lengths)[:MOST_STRETCHES])
+    step = max(recording.usual_gap, lengths[kept].sum() / MOST_SAMPLES)
+    runs = [runs[index] for index in kept if step and lengths[index] >= FEWEST_SAMPLES * step]
+    if not runs:
+        found = f"it is too short: it has no {FEWEST_SAMPLES} rows together without a gap, a fault or a stop"
+        raise InvalidError("the recording", found, "record for longer, or run `pi-neuron explore`")
+
+    stretches = []
+    for rows in runs:
+        times = clock[rows]
+        edges = times[0] + step * np.arange(int((times[-1] - times[0]) / step + 1e-6) + 1)
+        # A reading changes smoothly between the rows. An output holds its value until the next one.
+        means = {name: _means(times, values[rows], edges, held=True) for name, values in columns.items()}
+        start = float(recording.times[rows[0]] - recording.times[0])
+        stretches.append(Stretch(start, _means(times, reading[rows], edges, held=False), means))
+    interval = config.inputs[held].reading_interval or _usual_interval(recording, clock, reading)
+    longest = max(runs, key=len)
+    # One row for each of the sensor's readings, since the loop may have recorded each many times.
+    noise, resolution = _noise(reading[longest[:: max(1, round(interval / recording.usual_gap))]])
+    used = sum(map(len, runs))
+    return Samples(step, stretches, noise, resolution, interval, used, len(recording) - used)
+
+
+def _unbroken_runs(recording: Recording, rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+    """Split the usable rows at each restart, stop, hole and lasting fault. A few faulted rows are bridged."""
+    if len(rows) < 2:
+        return []
+    gaps = recording.gaps
+    usual = max(recording.usual_gap, COARSE_INTERVAL if recording.filtered else 0.0)
+    longest = FAR_LONGER * max(usual, np.quantile(gaps, HOLE_QUANTILE, method="lower"))
+    interruptions = np.cumsum(recording.fresh_starts | (recording.stopped != 0))
+    breaks = (np.diff(interruptions[rows]) > 0) | (np.diff(recording.times[rows]) > longest)
+    return [rows[start:end] for start, end in pairwise([0, *(np.flatnonzero(breaks) + 1), len(rows)])]
+
+
+def _means(times: Array, values: Array, edges: Array, held: bool) -> Array:
+    heights = values[:-1] if held else (values[:-1] + values[1:]) / 2
+    area = np.concatenate([[0.0], np.cumsum((heights - values[0]) * np.diff(times))])
+    means: Array = values[0] + np.diff(np.interp(edges, times, area)) / np.diff(edges)
+    return means
+
+
+def _usual_interval(recording: Recording, clock: Array, reading: Array) -> float:
+    """How often a sensor with no `every` reported, as far as its changes show."""
+    changed = clock[1:][np.abs(np.diff(reading)) > 0]
+    between = np.quantile(np.diff(changed), 0.1) if recording.filtered and len(changed) > 1 else 0.0
+    return max(float(between), recording.usual_gap)
+
+
+def _noise(readings: Array) -> tuple[float, float]:
+    """The standard deviation of the sensor's noise, and the steps in which it reads."""
+    changes = np.abs(np.diff(readings))
+    smallest = changes[changes > 1e-9 * np.abs(readings).max()].min(initial=np.inf)
+    counts = changes / smallest
+    is_stepped = np.isfinite(smallest) and np.mean(np.abs(counts - counts.round()) < 0.1) > 0.95
+    resolution = float(smallest) if is_stepped else 0.0
+    # A second difference removes the signal's slope. Its largest values are left out, as they may be real bends.
+    bends = np.sort(np.diff(readings, 2) ** 2)
+    variance = np.mean(bends[: max(1, len(bends) * 98 // 100)]) / 6 / 0.87 if len(bends) else 0.0
+    return float(np.sqrt(max(variance - resolution**2 / 12, 0.0))), resolution

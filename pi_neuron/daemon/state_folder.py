@@ -71,7 +71,8 @@ class StateFolder:
 
     def is_starting(self) -> bool:
         """Whether a daemon has taken the lock, but has not yet replaced the last run's record."""
-        return self.is_held() and not Path(f"/proc/{self.read().pid}").exists()
+        run = self.read()
+        return self.is_held() and (run.boot != boot_id() or not Path(f"/proc/{run.pid}").exists())
 
     def live_holds(self) -> LiveHolds:
         """The holds of the run that the record describes. Raises OSError if they are gone."""

@@ -15,6 +15,7 @@ import httpx
 import psutil
 import pytest
 
+from pi_neuron.daemon.state_folder import RunRecord, StateFolder
 from tests.daemon.heater import (
     MODEL,
     OFF,
@@ -88,6 +89,13 @@ def test_a_local_stop_needs_neither_the_api_nor_a_live_loop(new_daemon, command,
     assert daemon.levels(PIN)[-1] == OFF
     power_cut(daemon)
     assert heater_at(daemon.start()) == (0, "stopped")
+
+
+def test_a_stop_waits_for_a_starting_daemon_though_a_reboot_gave_the_last_pid_to_another_process(tmp_path):
+    folder = StateFolder(tmp_path)
+    folder.acquire()
+    folder.write(RunRecord(pid=os.getpid(), boot="an earlier one"))
+    assert folder.is_starting()
 
 
 def test_a_frozen_api_process_is_replaced(daemon):
@@ -284,7 +292,8 @@ def test_pins_are_made_safe_after_a_crash_though_the_disk_is_read_only(new_daemo
     disk, prefix, _ = small_disk
     daemon = start_heating(on_small_disk(new_daemon, small_disk, CONFIG), prefix=prefix)
     kill_everything(daemon)
-    subprocess.run([*prefix, "mount", "-o", "remount,bind,ro", disk], check=True)
+    # The mount is busy until the last thread of the daemon has gone.
+    wait_until(lambda: subprocess.call([*prefix, "mount", "-o", "remount,bind,ro", disk]) == 0)
     arguments = daemon.arguments if command == "run" else ["safe", "--in-use", "--state-dir", disk / "state"]
     result = subprocess.run([*prefix, *COMMAND, *arguments], capture_output=True, text=True, check=False)
     assert (daemon.levels(PIN)[-1], "Read-only" in result.stderr, result.returncode) == (OFF, True, status)

@@ -18,7 +18,7 @@ import pytest
 from pi_neuron.cli.stop import stop_directly
 from pi_neuron.daemon.state_folder import StateFolder
 from pi_neuron.errors import PiNeuronError
-from tests.daemon.heater import OFF, ON, PIN, fill, kill_everything, on_small_disk
+from tests.daemon.heater import OFF, ON, PIN, fill, kill_everything, on_small_disk, wait_for_level
 from tests.daemons import is_alive, one_layer, wait_until
 
 CONFIG = """
@@ -48,8 +48,9 @@ class Chaos:
         self.edit_config()
 
     def ask(self, method, path, **options):
+        """Give up soon only on a frozen daemon. On a busy machine, any answer can be slow."""
         with suppress(httpx.TransportError):
-            return self.daemon.http.request(method, path, timeout=0.4, **options)
+            return self.daemon.http.request(method, path, timeout=0.4 if self.frozen else 15, **options)
 
     def set(self, value):
         answer = self.ask("PUT", "/api/inputs", json={self.sensor: value})
@@ -140,6 +141,13 @@ class Chaos:
             self.set(20)  # so that only a hold keeps the heater off
         self.restart()
         self.set(20)
+        # Whatever the seed, each kind of hold has to outlast a restart, and the heater has to work.
+        for hold in (self.trip, self.stop_over_http):
+            self.resume()
+            wait_for_level(self.daemon, ON)
+            hold()
+            self.restart()
+            self.set(20)
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("CHAOS_SEEDS", 2))))
@@ -150,4 +158,4 @@ def test_no_output_is_on_that_a_stop_or_a_latch_should_hold(seed, new_daemon, sm
     for start, end in chaos.held:
         assert [level for at, level in events if at <= start][-1] == OFF
         assert ON not in [level for at, level in events if start < at < end], chaos.daemon.journal()
-    assert chaos.counts["stop"] and chaos.counts["latch"] and ON in [level for _, level in events]
+    assert chaos.counts["stop"] and chaos.counts["latch"]

@@ -8,11 +8,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from pi_neuron.network.numbers import Array
-from pi_neuron.tuning.samples import Samples
+from pi_neuron.tuning.samples import Samples, count_moves
 from pi_neuron.tuning.twin import Response, respond
 
 Shapes = Mapping[str, Response]  # the lags and dead time of each source, with a gain of 1
@@ -41,11 +42,18 @@ class Solution:
         return {name: replace(response, gain=1.0) for name, response in self.responses.items()}
 
 
-class Fitter:
-    """With `drift_time`, changes slower than that are ignored. With `hold_out`, so is the end of each stretch."""
+class Drift(NamedTuple):
+    """Which changes of the reading to put down to loads that were not measured."""
 
-    def __init__(self, samples: Samples, drift_time: float | None = None, hold_out: bool = False) -> None:
-        self._step, self._stretches, self._drift_time = samples.step, samples.stretches, drift_time
+    time: float  # those slower than this
+    order: int  # 1 for a load that wanders, 2 for one that also has a trend
+
+
+class Fitter:
+    """With `drift`, the slow changes are ignored. With `hold_out`, so is the end of each stretch."""
+
+    def __init__(self, samples: Samples, drift: Drift | None = None, hold_out: bool = False) -> None:
+        self._step, self._stretches, self._drift = samples.step, samples.stretches, drift
         lengths = [len(stretch.reading) for stretch in samples.stretches]
         self._places = [slice(end - length, end) for end, length in zip(np.cumsum(lengths), lengths, strict=True)]
         self.duration = self._step * max(lengths)
@@ -88,13 +96,30 @@ class Fitter:
         lags = (
             -self.duration / np.array([0.5, 2, 5, 10]) if runs_away else np.geomspace(3 * self._step, self.duration, 6)
         )
-        tries = []
-        for lag, share, dead_share in product(lags.tolist(), (0.003, 0.02, 0.1, 0.4), (0.1, 0.7)):
-            if (reaction := abs(lag) * share) > self._step / 4:
-                shape = Response(1.0, lag, reaction * (1 - dead_share), reaction * dead_share)
-                tries.append((self.solve(dict.fromkeys(names, shape)).cost, len(tries), shape))
-        roughly = [self.refine(dict.fromkeys(names, shape), rounds=4) for *_, shape in sorted(tries)[:3]]
-        return self.refine(min(roughly, key=lambda solution: solution.cost).shapes)
+        grid = [
+            Response(1.0, lag, abs(lag) * share * (1 - dead_share), abs(lag) * share * dead_share)
+            for lag, share, dead_share in product(lags.tolist(), (0.003, 0.02, 0.1, 0.4), (0.1, 0.7))
+            if abs(lag) * share > self._step / 4
+        ]
+
+        def best_of(tries: list[Shapes], count: int) -> Solution:
+            likely = sorted(tries, key=lambda shapes: self.solve(shapes).cost)[:count]
+            return min((self.refine(shapes, rounds=4) for shapes in likely), key=lambda solution: solution.cost)
+
+        # First all sources alike, or nearly: equal lags would make the starting states hard to tell apart.
+        best = best_of(
+            [
+                {
+                    name: replace(shape, lag=shape.lag * 1.1**index, second_lag=shape.second_lag * 1.1**index)
+                    for index, name in enumerate(names)
+                }
+                for shape in grid
+            ],
+            3,
+        )
+        for name in names[1:]:
+            best = best_of([best.shapes, *(best.shapes | {name: shape} for shape in grid)], 2)
+        return self.refine(best.shapes)
 
     def refine(self, shapes: Shapes, rounds: int = MOST_ROUNDS) -> Solution:
         """Levenberg-Marquardt, on the logarithms of the lags and dead times."""
@@ -132,26 +157,18 @@ class Fitter:
 
     def _starting_states(self, shapes: Shapes, count: int) -> tuple[Array, Array]:
         """How a stretch's reading would decay from an unknown start, and how firmly to keep each amount near 0."""
-        ordered = [lag for shape in shapes.values() for lag in (shape.lag, shape.second_lag)] + [self._drift_time or 0]
-        times = (np.arange(count) + 0.5) * self._step
-        decays = np.exp(-times[:, None] / np.array([lag for lag in ordered if lag]))
-        weight = AT_REST_WEIGHT if self._rests else 1e-5
+        lags = [lag for shape in shapes.values() for lag in (shape.lag, shape.second_lag)]
+        if self._drift:
+            lags += [self._drift.time * (1 + order / 10) for order in range(self._drift.order)]
+        decays = np.exp(-np.arange(count)[:, None] * self._step / np.array(lags))
+        weight = AT_REST_WEIGHT if self._rests else 1e-4
         return decays, weight * np.sqrt(count) * np.maximum(np.abs(1 - decays[-1]), 1e-3)
 
     def _without_drift(self, values: Array) -> Array:
         """A high-pass filter. It looks only backwards, so that a thermostat's feedback does not bias the fit."""
-        if self._drift_time is None:
+        if self._drift is None:
             return values
-        moved = values - values[0]
-        return moved - respond(Response(1.0, self._drift_time, self._step / 100, 0.0), moved, self._step)
-
-
-def count_moves(source: Array) -> int:
-    """How often a source changed by a good part of its range."""
-    sizeable = np.ptp(source) / 5
-    last, moves = source[0], 0
-    # A step between two samples shows in both, so look at every other one.
-    for value in source[::2].tolist():
-        if abs(value - last) > sizeable:
-            last, moves = value, moves + 1
-    return moves
+        values, average = values - values[0], Response(1.0, self._drift.time, self._step / 100, 0.0)
+        for _ in range(self._drift.order):
+            values = values - respond(average, values, self._step)
+        return values

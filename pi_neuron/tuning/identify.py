@@ -9,8 +9,8 @@ from pi_neuron.config.schema import Config
 from pi_neuron.errors import InvalidError
 from pi_neuron.network.numbers import Array
 from pi_neuron.simulation.recording import Recording
-from pi_neuron.tuning.fit import FEW_MOVES, Fitter, Solution, count_moves
-from pi_neuron.tuning.samples import Samples, column_of, sample
+from pi_neuron.tuning.fit import FEW_MOVES, Drift, Fitter, Solution
+from pi_neuron.tuning.samples import Samples, column_of, count_moves, sample
 from pi_neuron.tuning.twin import Fit, Response, Twin
 from pi_neuron.validation import write_duration
 
@@ -27,18 +27,18 @@ def identify(recording: Recording, config: Config, goal: Goal) -> Fit:
     _require_movement(samples, config, goal)
 
     fitter = Fitter(samples)
-    free = best = fitter.search(list(samples.stretches[0].sources))
-    drift_time = None
-    if count_moves(samples.joined(goal.outputs[0])) > FEW_MOVES and _unexplained(free, fitter, samples) > DRIFTS_ABOVE:
-        # Loads that were not measured have moved the reading, as on ordinary days. Fit the quicker changes alone.
-        drift_time = _drift_time(samples, goal)
-        best = Fitter(samples, drift_time).search(list(free.responses))
-    _require_trust(best, Fitter(samples, drift_time), samples, goal)
+    free = fitter.search(list(samples.stretches[0].sources))
+    best, drift = _allow_for_drift(free, samples, goal)
+    if drift:  # the quick changes may have led to lags that also explain the slow ones
+        free = min(free, fitter.refine(best.shapes), key=lambda solution: solution.cost)
+        if _unexplained(free, fitter, samples) <= DRIFTS_ABOVE:
+            best, drift = free, None
+    _require_trust(best, Fitter(samples, drift), samples, goal)
 
     # A twin of the quick changes knows no offset, so take that from the means.
     usual = {name: float(samples.joined(name).mean()) for name in best.responses}
     offset = best.offset
-    if drift_time:
+    if drift:
         offset = float(fitter.reading.mean()) - sum(each.gain * usual[name] for name, each in best.responses.items())
     responses = {name: _in_order(each, config, goal, recording, samples) for name, each in best.responses.items()}
     twin = Twin(offset, responses, usual, samples.noise, samples.resolution, samples.interval)
@@ -48,11 +48,11 @@ def identify(recording: Recording, config: Config, goal: Goal) -> Fit:
             values, np.cumsum([len(stretch.reading) for stretch in samples.stretches[:-1]], dtype=int), np.nan
         )
 
-    def held_out_error(drift_time: float | None, start: Solution) -> float:
-        early = Fitter(samples, drift_time, hold_out=True)
+    def held_out_error(drift: Drift | None, start: Solution) -> float:
+        early = Fitter(samples, drift, hold_out=True)
         return _rms(early.refine(start.shapes).errors[early.is_late])
 
-    times = [each.start + (np.arange(len(each.reading)) + 0.5) * samples.step for each in samples.stretches]
+    times = [each.start + np.arange(len(each.reading)) * samples.step for each in samples.stretches]
     return Fit(
         twin,
         apart(np.concatenate(times)),
@@ -61,7 +61,7 @@ def identify(recording: Recording, config: Config, goal: Goal) -> Fit:
         {name: apart(samples.joined(name)) for name in responses},
         _rms(free.errors),
         held_out_error(None, free),
-        held_out_error(drift_time, best) if drift_time else None,
+        held_out_error(drift, best) if drift else None,
         samples.rows_used,
         samples.rows_left_out,
     )
@@ -90,7 +90,8 @@ def _require_trust(best: Solution, fitter: Fitter, samples: Samples, goal: Goal)
             found = f"the plant runs away by itself: any change in {goal.hold} doubles every {_about(0.69 * lag)}"
             raise refuse(found, "tuning needs a plant that settles, or at most ramps, while its outputs are steady")
     if FITS_BADLY_ABOVE < unexplained < UNEXPLAINED_ABOVE:
-        found = f"it fits badly: it is off by {_rms(best.errors):.3g}, where {goal.hold} moved by {fitter.reading.std():.3g}"
+        off, moved = _rms(best.errors), fitter.reading.std()
+        found = f"it fits badly: it is off by {off:.3g}, where {goal.hold} moved by {moved:.3g}"
         raise refuse(found, f"record while nothing but {outputs} changes, or name what else moves it in `using`")
     for name in goal.outputs:
         if unexplained >= UNEXPLAINED_ABOVE or best.effects[name].std() <= _rms(best.errors) / 2:
@@ -107,7 +108,7 @@ def _require_trust(best: Solution, fitter: Fitter, samples: Samples, goal: Goal)
             found = (
                 f"the recording is too short for the plant's lag: it ends {_about(watched)} after {name} first moved"
             )
-            raise refuse(found, f"record until {goal.hold} levels off, and then step {name} back: {EXPLORE}")
+            raise refuse(found, f"record until {goal.hold} levels off, if {name} moves it at all: {EXPLORE}")
     if len(goal.outputs) == 2 and np.prod([best.responses[name].gain for name in goal.outputs]) > 0:
         raise refuse(f"{outputs} push it the same way", "a pair must push opposite ways: name only one in `with`")
 
@@ -121,11 +122,20 @@ def _unexplained(solution: Solution, fitter: Fitter, samples: Samples) -> float:
     return float(np.sqrt(max(np.mean(solution.errors**2) - noise, 0.0) / signal))
 
 
-def _drift_time(samples: Samples, goal: Goal) -> float:
-    """Slower changes than the outputs' own switching say more about the weather than about the plant."""
-    total = samples.step * sum(len(stretch.reading) for stretch in samples.stretches)
+def _allow_for_drift(free: Solution, samples: Samples, goal: Goal) -> tuple[Solution, Drift | None]:
+    """On ordinary days, loads that were not measured move the reading too. Then fit only its quicker changes."""
+    best, best_drift, least = free, None, _unexplained(free, Fitter(samples), samples)
     moves = sum(count_moves(samples.joined(name)) for name in goal.outputs)
-    return max(total / moves / 2, 3 * samples.step)
+    if moves > FEW_MOVES:
+        between_moves = samples.step * len(free.errors) / moves
+        for share, order in ((0.5, 1), (0.2, 2)):
+            if least > DRIFTS_ABOVE:
+                drift = Drift(max(share * between_moves, 3 * samples.step), order)
+                fitter = Fitter(samples, drift)
+                solution = fitter.search(list(free.responses))
+                if (unexplained := _unexplained(solution, fitter, samples)) < 0.8 * least:
+                    best, best_drift, least = solution, drift, unexplained
+    return best, best_drift
 
 
 def _in_order(response: Response, config: Config, goal: Goal, recording: Recording, samples: Samples) -> Response:

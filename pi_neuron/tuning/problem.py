@@ -50,7 +50,7 @@ class Problem:
         ]
         self.main = responses[int(np.argmax(np.abs(effects)))]
         slowest_output = max(max((part.pulse_period or 0.0) / 2, (part.min_on + part.min_off) / 4) for part in parts)
-        # However quickly the plant reacts, the sensor, the loop and the output must keep up. So must the twin's accuracy.
+        # However quick the plant is, the sensor, the loop, the output and the twin's accuracy set a limit.
         self.reaction_time = max(
             max(each.reaction_time for each in responses) + twin.interval / 2 + 1 / config.loop.rate,
             slowest_output,

@@ -16,14 +16,14 @@ from pi_neuron.simulation.recording import Recording
 
 # A longer recording is averaged down to this many samples, in at most this many stretches.
 MOST_SAMPLES, MOST_STRETCHES = 16_000, 16
-FEWEST_SAMPLES = 20
+FEWEST_SAMPLES, SAMPLES_PER_MOVE = 20, 20
 # A log that has a row only when something changes has long gaps. Only one this rare and long is a hole.
 HOLE_QUANTILE = 0.99
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """An unbroken part of the recording. Each sample is the mean over one step."""
+    """An unbroken part of the recording. A source's sample is its mean over the step that follows the reading's."""
 
     start: float
     reading: Array
@@ -69,8 +69,12 @@ def sample(recording: Recording, config: Config, held: str, sources: Sequence[st
     clock = np.cumsum(gaps) - gaps  # time with the restarts cut out, so that it never goes back
     lengths = np.array([clock[rows[-1]] - clock[rows[0]] for rows in runs])
     kept = np.sort(np.argsort(-lengths)[:MOST_STRETCHES])
-    step = max(recording.usual_gap, lengths[kept].sum() / MOST_SAMPLES)
-    runs = [runs[index] for index in kept if step and lengths[index] >= FEWEST_SAMPLES * step]
+    # Averaging must not blur an output's switches. Where there are too many for that, the latest will do.
+    share = min(1.0, MOST_SAMPLES / SAMPLES_PER_MOVE / max(count_moves(columns[sources[0]][usable]), 1))
+    step = max(recording.usual_gap, share * lengths[kept].sum() / MOST_SAMPLES)
+    runs = [runs[index] for index in kept if step and share * lengths[index] >= FEWEST_SAMPLES * step]
+    left_out = len(recording) - sum(map(len, runs))
+    runs = [rows[int((1 - share) * len(rows)) :] for rows in runs]
     if not runs:
         found = f"it is too short: it has no {FEWEST_SAMPLES} rows together without a gap, a fault or a stop"
         raise InvalidError("the recording", found, "record for longer, or run `pi-neuron explore`")
@@ -79,16 +83,29 @@ def sample(recording: Recording, config: Config, held: str, sources: Sequence[st
     for rows in runs:
         times = clock[rows]
         edges = times[0] + step * np.arange(int((times[-1] - times[0]) / step + 1e-6) + 1)
-        # A reading changes smoothly between the rows. An output holds its value until the next one.
-        means = {name: _means(times, values[rows], edges, held=True) for name, values in columns.items()}
+        means = {name: _means(times, values[rows], edges) for name, values in columns.items()}
+        readings = np.interp(edges[:-1], times, reading[rows])
+        if step > 2 * recording.usual_gap:
+            readings[1:] = _means(times, reading[rows], edges[1:] - step / 2 + recording.usual_gap / 2)
         start = float(recording.times[rows[0]] - recording.times[0])
-        stretches.append(Stretch(start, _means(times, reading[rows], edges, held=False), means))
+        stretches.append(Stretch(start, readings, means))
     interval = config.inputs[held].reading_interval or _usual_interval(recording, clock, reading)
     longest = max(runs, key=len)
     # One row for each of the sensor's readings, since the loop may have recorded each many times.
     noise, resolution = _noise(reading[longest[:: max(1, round(interval / recording.usual_gap))]])
-    used = sum(map(len, runs))
-    return Samples(step, stretches, noise, resolution, interval, used, len(recording) - used)
+    return Samples(step, stretches, noise, resolution, interval, sum(map(len, runs)), left_out)
+
+
+def count_moves(source: Array) -> int:
+    """How often a source changed by a good part of its range."""
+    if not len(source):
+        return 0
+    sizeable, last, moves = np.ptp(source) / 5, source[0], 0
+    # A step between two samples shows in both, so look at every other one.
+    for value in source[::2][np.flatnonzero(np.diff(source[::2])) + 1].tolist():
+        if abs(value - last) > sizeable:
+            last, moves = value, moves + 1
+    return moves
 
 
 def _unbroken_runs(recording: Recording, rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:
@@ -103,9 +120,9 @@ def _unbroken_runs(recording: Recording, rows: NDArray[np.intp]) -> list[NDArray
     return [rows[start:end] for start, end in pairwise([0, *(np.flatnonzero(breaks) + 1), len(rows)])]
 
 
-def _means(times: Array, values: Array, edges: Array, held: bool) -> Array:
-    heights = values[:-1] if held else (values[:-1] + values[1:]) / 2
-    area = np.concatenate([[0.0], np.cumsum((heights - values[0]) * np.diff(times))])
+def _means(times: Array, values: Array, edges: Array) -> Array:
+    """The mean between each two edges, of values that hold until the next row."""
+    area = np.concatenate([[0.0], np.cumsum((values[:-1] - values[0]) * np.diff(times))])
     means: Array = values[0] + np.diff(np.interp(edges, times, area)) / np.diff(edges)
     return means
 

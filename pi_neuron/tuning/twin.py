@@ -61,10 +61,10 @@ class Fit:
 
 
 def respond(response: Response, source: Array, step: float) -> Array:
-    """The reading's change in the middle of each sample, for a source that holds each value for `step` seconds.
+    """The reading's change at the start of each sample, for a source that holds each value for `step` seconds.
 
     Before its first sample, the source was 0.
     """
     size = 1 << (2 * len(source) - 1).bit_length()
-    pulse = np.diff(response.step((np.arange(len(source)) + 0.5) * step), prepend=0.0)
+    pulse = np.diff(response.step(np.arange(len(source)) * step), prepend=0.0)
     return np.fft.irfft(np.fft.rfft(source, size) * np.fft.rfft(pulse, size), size)[: len(source)]

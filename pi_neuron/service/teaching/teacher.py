@@ -1,23 +1,16 @@
 """The one training job: started, watched and cancelled. The work is done by `training.worker`."""
 
-import os
-import pickle
-import subprocess
-import sys
-import threading
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 import numpy as np
-import orjson
 from pydantic import Field
 
 from pi_neuron.config.schema import Config
 from pi_neuron.errors import ConflictError, InvalidError, require_known
-from pi_neuron.journal import log
 from pi_neuron.network.transfer import Activation
 from pi_neuron.service.history.recent import RecentTicks
+from pi_neuron.service.jobs import JobRunner, WorkerJob
 from pi_neuron.service.teaching.examples import Examples
 from pi_neuron.validation import Strict
 
@@ -40,45 +33,25 @@ class Loss:
 
 
 @dataclass
-class Job:
-    status: Literal["idle", "running", "done", "failed", "cancelled"] = "idle"
-    rows: int = 0
-    progress: float = 0.0
+class Job(WorkerJob):
     losses: list[Loss] = field(default_factory=list)
-    report: str | None = None
-    candidate: dict[str, Any] | None = None
-    error: str | None = None
+
+    def hear(self, news: dict[str, Any]) -> None:
+        super().hear(news)
+        self.losses = [*self.losses[:: 1 + (len(self.losses) >= MAX_LOSSES)], Loss(*news["loss"])]
 
 
-class Teacher:
+class Teacher(JobRunner[Job]):
     def __init__(self, config: Config, examples: Examples, history: RecentTicks) -> None:
+        super().__init__("training", "pi_neuron.training.worker", Job())
         self._config, self._examples, self._history = config, examples, history
-        self._lock = threading.Lock()
-        self._worker: subprocess.Popen[bytes] | None = None
-        self.job = Job()
 
     def start(self, lesson: Lesson) -> Job:
-        with self._lock:
-            if self.job.status == "running":
-                raise ConflictError("training", "a job is running", "wait for it, or cancel it with DELETE")
+        def prepare() -> tuple[Job, dict[str, Any]]:
             arguments = self._arguments(lesson)
-            # A new program: a fork of this process would inherit its threads' locks and its sockets.
-            self._worker = subprocess.Popen(
-                [sys.executable, "-P", "-m", "pi_neuron.training.worker"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            )
-            self.job = Job("running", rows=len(arguments["inputs"]))
-            threading.Thread(target=self._watch, args=(self._worker, arguments, self.job), daemon=True).start()
-            return self.job
+            return Job("running", rows=len(arguments["inputs"])), arguments
 
-    def cancel(self) -> Job:
-        with self._lock:
-            if self.job.status == "running" and self._worker:
-                self.job.status = "cancelled"
-                self._worker.kill()
-            return self.job
+        return self._launch(prepare)
 
     def _arguments(self, lesson: Lesson) -> dict[str, Any]:
         """For `pi_neuron.train`."""
@@ -110,21 +83,3 @@ class Teacher:
             "seed": lesson.seed,
             "hold_out": 0 if lesson.source == "examples" else None,  # each example was given in order to be learnt
         }
-
-    def _watch(self, worker: "subprocess.Popen[bytes]", arguments: dict[str, Any], job: Job) -> None:
-        assert worker.stdin and worker.stdout
-        ending: dict[str, Any] = {"error": "the worker ended without a result, perhaps for lack of memory"}
-        with suppress(OSError, ValueError), worker:
-            pickle.dump(arguments, worker.stdin)
-            worker.stdin.flush()  # and it stays open: the worker ends when this process does
-            for news in map(orjson.loads, worker.stdout):
-                if "loss" in news:
-                    job.progress = news["progress"]
-                    job.losses = [*job.losses[:: 1 + (len(job.losses) >= MAX_LOSSES)], Loss(*news["loss"])]
-                else:
-                    ending = news
-        with self._lock:
-            if job.status == "running":
-                job.error, job.report, job.candidate = (ending.get(key) for key in ("error", "report", "candidate"))
-                job.status = "failed" if job.error else "done"
-                log.info(f"training {job.status}{f': {job.error}' if job.error else ''}", extra={"topic": "training"})

@@ -13,28 +13,33 @@ from pi_neuron.errors import InvalidError, TooLargeError, shown, suggest
 from pi_neuron.network.fast.folded import Folded
 from pi_neuron.network.fast.folding import fold
 from pi_neuron.network.numbers import Array, counted
-from pi_neuron.network.parts import TRANSPOSED, Check, Layer, Port
+from pi_neuron.network.parts import TRANSPOSED, Check, Layer, Port, seconds_between
 
 __all__ = ["Check", "Layer", "Network", "Port", "refuse_past_limit"]
 
-LIMITS = {"parameters": 500_000, "layers": 64, "checks": 1_000}
+LIMITS = {"parameters": 500_000, "layers": 64, "checks": 1_000, "memories": 64}
+SHORTEST_PERIOD, LONGEST_PERIOD = 0.01, 3600.0
 CHECK_TOLERANCE = 1e-4
 
 
 def refuse_past_limit(what: str, count: int) -> None:
     if count > LIMITS[what]:
-        where = "layers" if what == "parameters" else what
+        where = {"parameters": "layers", "memories": "inputs"}.get(what, what)
         raise TooLargeError(where, f"found {count:,} {what}", f"the limit is {LIMITS[what]:,}")
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class Network:
-    """A feedforward network with named inputs and outputs. Two are equal if their digests are."""
+    """A feedforward network with named inputs and outputs. Two are equal if their digests are.
+
+    With a `period`, a controller runs it once in that many seconds, and holds its proposal in between.
+    """
 
     inputs: tuple[Port, ...]
     layers: tuple[Layer, ...]
     outputs: tuple[Port, ...]
     checks: tuple[Check, ...]
+    period: float | None
 
     def __init__(
         self,
@@ -42,16 +47,19 @@ class Network:
         layers: Iterable[Layer],
         outputs: Iterable[Port | str],
         checks: Iterable[Check] = (),
+        period: float | None = None,
     ) -> None:
         vars(self).update(
             inputs=tuple(port if isinstance(port, Port) else Port(port) for port in inputs),
             layers=tuple(layers),
             outputs=tuple(port if isinstance(port, Port) else Port(port) for port in outputs),
             checks=tuple(checks),
+            period=None if period is None else seconds_between(SHORTEST_PERIOD, LONGEST_PERIOD, period, "period"),
         )
         refuse_past_limit("layers", len(self.layers))
         refuse_past_limit("parameters", self.parameter_count)
         refuse_past_limit("checks", len(self.checks))
+        refuse_past_limit("memories", len(self.memories))
         self._validate_shapes()
         self._validate_ports()
         self._run_checks()
@@ -63,6 +71,16 @@ class Network:
     @cached_property
     def output_names(self) -> tuple[str, ...]:
         return tuple(port.name for port in self.outputs)
+
+    @cached_property
+    def memories(self) -> tuple[Port, ...]:
+        """The inputs that the model works out for itself: those with `of`."""
+        return tuple(port for port in self.inputs if port.of)
+
+    @property
+    def format(self) -> int:
+        """The oldest version of the model file that can hold this network."""
+        return 2 if self.memories or self.period else 1
 
     @property
     def shape(self) -> str:
@@ -143,6 +161,12 @@ class Network:
                     raise InvalidError(where, f"{shown(port.name)} is also {first}", "each name must be unique")
                 if key == "inputs" and port.scale == 0:
                     raise InvalidError(f"{where}.scale", "found 0", "the input is divided by it; use 1 for none")
+                if key == "outputs" and port.of:
+                    raise InvalidError(f"{where}.of", "found it on an output", "only an input can be a memory")
+                if port.of and port.of in (memory.name for memory in self.memories):
+                    raise InvalidError(
+                        f"{where}.of", f"{shown(port.of)} is a memory", "name an input or an output of the config"
+                    )
 
     def _run_checks(self) -> None:
         if not self.checks:
@@ -171,7 +195,7 @@ class Network:
             )
 
     def _canonical_form(self) -> Iterator[bytes]:
-        yield b"pi-neuron model 1\0"
+        yield b"pi-neuron model %d\0" % self.format
         yield struct.pack("<4I", len(self.inputs), len(self.layers), len(self.outputs), len(self.checks))
         for port in self.inputs + self.outputs:
             yield port.name.encode() + struct.pack("<x2d", port.offset, port.scale)
@@ -183,3 +207,7 @@ class Network:
             yield layer.biases.astype("<f8", copy=False).tobytes()
         for check in self.checks:
             yield np.array(check.inputs + check.outputs, "<f8").tobytes()
+        if self.format > 1:
+            yield struct.pack("<d", self.period or 0.0)
+            for port in self.inputs:
+                yield (port.of or "").encode() + struct.pack("<x2d", port.smoothing, port.delay)

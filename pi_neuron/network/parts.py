@@ -13,6 +13,7 @@ from pi_neuron.network.numbers import Array, counted, finite_number, frozen_arra
 from pi_neuron.network.transfer import Activation
 
 MAX_NAME_LENGTH = 64
+LONGEST_MEMORY = 30 * 24 * 3600.0  # seconds of `smoothing` or of `delay`
 # Not printable to Python, yet part of ordinary text: other spaces, and the joiners of Persian and emoji.
 _HARMLESS = dict.fromkeys([0x00A0, 0x202F, 0x3000, 0x200C, 0x200D])
 TRANSPOSED = ". Is the matrix of weights transposed?"
@@ -21,24 +22,46 @@ Key = TypeVar("Key")
 
 @dataclass(frozen=True)
 class Port:
-    """An input enters as `(x - offset) / scale`; an output leaves as `a * scale + offset`."""
+    """An input enters as `(x - offset) / scale`; an output leaves as `a * scale + offset`.
+
+    An input with `of` is a memory: that config input or guarded output, `delay` seconds ago, through a low-pass filter
+    with a time constant of `smoothing` seconds. With neither, it is the value one period ago.
+    """
 
     name: str
     offset: float = 0.0
     scale: float = 1.0
+    of: str | None = None
+    smoothing: float = 0.0
+    delay: float = 0.0
 
     def __post_init__(self) -> None:
-        # An accent may be typed as one character or two. Both look alike, so they are the same name.
-        name = unicodedata.normalize("NFC", self.name) if isinstance(self.name, str) else ""
-        if not (name.strip() and len(name) <= MAX_NAME_LENGTH and name.translate(_HARMLESS).isprintable()):
-            raise InvalidError(
-                "name", f"found {shown(self.name)}", f"a name is 1 to {MAX_NAME_LENGTH} printable characters"
-            )
         vars(self).update(
-            name=str(name),
+            name=_checked_name(self.name, "name"),
             offset=finite_number(self.offset, "offset"),
             scale=finite_number(self.scale, "scale"),
+            of=None if self.of is None else _checked_name(self.of, "of"),
+            smoothing=seconds_between(0, LONGEST_MEMORY, self.smoothing, "smoothing"),
+            delay=seconds_between(0, LONGEST_MEMORY, self.delay, "delay"),
         )
+        if self.of is None and (self.smoothing or self.delay):
+            key = "smoothing" if self.smoothing else "delay"
+            raise InvalidError(key, 'found it without "of"', 'add "of", with the input or output to remember')
+
+
+def _checked_name(given: object, where: str) -> str:
+    # An accent may be typed as one character or two. Both look alike, so they are the same name.
+    name = unicodedata.normalize("NFC", given) if isinstance(given, str) else ""
+    if not (name.strip() and len(name) <= MAX_NAME_LENGTH and name.translate(_HARMLESS).isprintable()):
+        raise InvalidError(where, f"found {shown(given)}", f"a name is 1 to {MAX_NAME_LENGTH} printable characters")
+    return str(name)
+
+
+def seconds_between(least: float, most: float, given: object, where: str) -> float:
+    seconds = finite_number(given, where)
+    if not least <= seconds <= most:
+        raise InvalidError(where, f"found {seconds:g}", f"give seconds, from {least:g} to {most:,.0f}")
+    return seconds
 
 
 @dataclass(frozen=True, init=False, eq=False)

@@ -95,7 +95,7 @@ def test_only_finite_numbers_are_numbers(path, where, value):
     ("path", "value", "where", "advice"),
     [
         ("", [], "top level", "keys and values"),
-        ("/format", 2, "format", "the number 1"),
+        ("/format", 3, "format", "the number 1"),
         ("/format", True, "format", "the number 1"),
         ("/layers", [], "layers", "at least one"),
         ("/layers/1", {"weights": [[1, 1]], "bias": [0]}, "layers[1]", "did you mean 'biases'"),

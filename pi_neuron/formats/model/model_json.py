@@ -30,7 +30,7 @@ __all__ = [
     "to_document",
 ]
 
-FORMAT = 1
+FORMATS = (1, 2)
 
 
 def load(path: str | os.PathLike[str]) -> Network:
@@ -72,17 +72,18 @@ def to_document(network: Network) -> dict[str, Any]:
 
 def from_document(document: object) -> Network:
     if isinstance(document, dict):
-        _refuse_other_formats(document.get("format", FORMAT))
+        _refuse_other_formats(document.get("format", 1))
         _refuse_oversized(document)
     model = ModelDocument.parse(document)
     layers = [_read_layer(layer, f"layers[{index}]") for index, layer in enumerate(model.layers)]
     checks = [Check(check.inputs, check.outputs) for check in model.checks]
-    return Network(_read_ports(model.inputs, "inputs"), layers, _read_ports(model.outputs, "outputs"), checks)
+    inputs, outputs = _read_ports(model.inputs, "inputs"), _read_ports(model.outputs, "outputs")
+    return Network(inputs, layers, outputs, checks, model.period)
 
 
 def _refuse_other_formats(version: object) -> None:
-    if version != FORMAT or isinstance(version, bool):
-        raise InvalidError("format", f"found {shown(version)}", f"this release reads the number {FORMAT} only")
+    if version not in FORMATS or isinstance(version, bool):
+        raise InvalidError("format", f"found {shown(version)}", "this release reads the number 1 or 2")
 
 
 def _refuse_oversized(document: dict[str, object]) -> None:
@@ -129,7 +130,7 @@ def _read_ports(entries: Sequence[object], key: str) -> list[Port]:
         else:
             port = PortDocument.parse(_as_object(entry, where, '{"name": "temp", "offset": 20, "scale": 5}'), where)
             with _located(where):
-                ports.append(Port(port.name, port.offset, port.scale))
+                ports.append(Port(port.name, port.offset, port.scale, port.of, port.smoothing, port.delay))
     return ports
 
 
@@ -180,7 +181,8 @@ def _as_object(entry: object, where: str, example: str) -> object:
 
 def _document(network: Network, numbers: Callable[[Array], object]) -> dict[str, Any]:
     document = {
-        "format": FORMAT,
+        "format": network.format,
+        **({"period": network.period} if network.period else {}),
         "inputs": [_port_entry(port) for port in network.inputs],
         "layers": [
             {
@@ -201,9 +203,9 @@ def _document(network: Network, numbers: Callable[[Array], object]) -> dict[str,
 
 
 def _port_entry(port: Port) -> object:
-    if (port.offset, port.scale) == (0, 1):
-        return port.name
-    return {"name": port.name, "offset": port.offset, "scale": port.scale}
+    scaling = {} if (port.offset, port.scale) == (0, 1) else {"offset": port.offset, "scale": port.scale}
+    memory = {key: value for key in ("of", "smoothing", "delay") if (value := getattr(port, key))}
+    return {"name": port.name, **memory, **scaling} if memory or scaling else port.name
 
 
 def _activation_entry(activation: Activation | tuple[Activation, ...]) -> object:

@@ -15,6 +15,9 @@ class PortDocument(Strict):
     name: str
     offset: float = 0
     scale: float = 1
+    of: str | None = Field(None, description="Makes an input a memory of this config input or guarded output.")
+    smoothing: float = Field(0, description="A memory's time constant, in seconds.")
+    delay: float = Field(0, description="How many seconds a memory looks back.")
 
 
 class ActivationDocument(Strict):
@@ -45,7 +48,8 @@ class CheckDocument(Strict):
 class ModelDocument(Strict):
     """A feedforward network. Inputs and outputs bind to the config by name."""
 
-    format: SkipValidation[Literal[1]] = 1
+    format: SkipValidation[Literal[1, 2]] = 1
+    period: float | None = Field(None, description="The seconds from one run of the network to the next.")
     inputs: list[SkipValidation[str | PortDocument]]
     layers: list[LayerDocument] = Field(fail_fast=True)
     outputs: list[SkipValidation[str | PortDocument]]

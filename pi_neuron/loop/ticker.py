@@ -54,8 +54,8 @@ class Ticker:
             self._load(self._stored)
 
         if engine.step_if_needed(now):
+            self._follower.publish()  # first, so that a latch that has reached a pin outlasts a crash
             self._pins.write(engine.outputs)
-            self._follower.publish()
             self._body = self._describe()
             self._announcer.announce(engine)
 

@@ -168,7 +168,8 @@ class Fitter:
         """A high-pass filter. It looks only backwards, so that a thermostat's feedback does not bias the fit."""
         if self._drift is None:
             return values
-        values, average = values - values[0], Response(1.0, self._drift.time, self._step / 100, 0.0)
+        average = Response(1.0, self._drift.time, self._step / 100, 0.0)
+        values = np.subtract(values, values[0])
         for _ in range(self._drift.order):
             values = values - respond(average, values, self._step)
         return values

@@ -50,7 +50,7 @@ class Design:
         ]
         self._ahead = np.repeat(np.clip(ahead, -1, 1), 2)
         relays = len(problem.actuators) if any(each.part.switch_thresholds for each in problem.actuators) else 0
-        parts = [  # each: the first guess, and how far around it to look
+        parts: list[tuple[Array | list[float], float]] = [  # each: the first guess, and how far around it to look
             (np.log(times), 0.4),
             ([np.log(0.5), -0.4, 0.0, 0.0, *[0.0, 0.3] * warnings], 0.3),
             (np.tile([-0.1 * (relays - 1), 0.3, 0.0], relays), 0.2),
@@ -71,6 +71,8 @@ class Design:
         # More error must always ask for more drive, or the loop could rest away from its set-point.
         direct[:, 0] = np.exp(direct[:, 0]) + np.maximum(-mixing * hidden[:, :, 0], 0).sum(axis=1)
         seconds = problem.period / 2 + problem.reaction_time * np.exp(np.minimum(times, np.log(20)))
+        # The drive's feedback on itself must not rely on the period, which another part of the model may shorten.
+        seconds[:, DRIVE_FAST : DRIVE_SLOW + 1] += problem.period
         return Policies(seconds, direct, hidden, mixing, relay.reshape(count, -1, 3))
 
     def output_weights(self, policies: Policies, index: int) -> tuple[Array, Array, Array]:

@@ -28,7 +28,8 @@ def costs_of(design: Design, points: Array, problem: Problem, scenarios: Scenari
             * reactions
             * np.minimum(*(np.abs(each.actuator.push) * each.shares.sum(axis=0) for each in outputs))
         )
-    return np.nan_to_num(cost @ scenarios.weights, nan=np.inf)
+    total: Array = np.nan_to_num(cost @ scenarios.weights, nan=np.inf)
+    return total
 
 
 def roll_out(
@@ -148,7 +149,7 @@ class _Output:
         on_for = np.where(duty < 0.01, part.min_on, duty * cycle)
         off_for = np.where(duty < 0.01, np.inf, np.where(duty > 0.9999, part.min_off, cycle - duty * cycle))
         on_for = np.where(duty > 0.9999, np.inf, on_for)
-        left, on_time = self._period, 0.0
+        left, on_time = np.full_like(duty, self._period), np.zeros_like(duty)
         for _ in range(2):  # a short pulse may begin and end within one period
             lasts = np.minimum(np.maximum(np.where(self._on, on_for, off_for) - self._age, 0), left)
             on_time, left = on_time + lasts * self._on, left - lasts

@@ -40,10 +40,11 @@ def draw_scenarios(problem: Problem, rng: np.random.Generator) -> Scenarios:
     near_ends = low + 0.06 * (high - low), high - 0.1 * (high - low)
 
     def spread(share: float) -> Array:
-        return np.exp(share * rng.permutation(np.linspace(-1, 1, count)))
+        factors: Array = np.exp(share * rng.permutation(np.linspace(-1, 1, count)))
+        return factors
 
     def drives() -> Array:
-        anywhere = rng.uniform(*np.clip(sorted(problem.holding_drives), *near_ends) + np.array([0, 1e-9]), count)
+        anywhere = np.interp(rng.random(count), (0, 1), np.clip(problem.holding_drives, *near_ends))
         usual = problem.usual_drive * rng.uniform(0.6, 1.4, count)
         mixed: Array = np.clip(np.where(rng.random(count) < 0.5, anywhere, usual), *near_ends)
         return mixed
@@ -95,4 +96,5 @@ def _stretches_of(problem: Problem, name: str, count: int, rng: np.random.Genera
     # Past its end, the recording runs backwards.
     last = len(values) - 1
     traces = np.interp(last - np.abs(places % (2 * last) - last), np.arange(len(values)), values)
-    return traces - traces[:, :1]
+    changes: Array = traces - traces[:, :1]
+    return changes

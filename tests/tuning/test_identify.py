@@ -1,0 +1,118 @@
+"""The twin finds a known plant, and what cannot be trusted is refused with its cause."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from pi_neuron.errors import InvalidError
+from pi_neuron.simulation.recording import joined
+from pi_neuron.tuning.identify import identify
+from tests.tuning.recordings import config_for, record, steps, thermostat
+
+STEPS = steps((30, 0.6), (900, 0.1), (1500, 0.8))
+
+
+def fit_of(recording, **goal):
+    config = config_for(**goal)
+    return identify(recording, config, config.goals[0])
+
+
+def figures(fit, source="heater"):
+    response = fit.twin.responses[source]
+    return response.gain, response.lag, response.reaction_time
+
+
+def weather(now):
+    return 8 + 6 * np.sin(now / 13_751) + 2 * np.sin(now / 50_000) + np.sin(now / 6000)
+
+
+@pytest.mark.parametrize("plant", [{}, {"noise": 0.5}, {"resolution": 1, "noise": 0.05}, {"gain": -20}, {"start": 35}])
+def test_a_step_test_gives_the_plants_own_figures(plant):
+    fit = fit_of(record(STEPS, 2100, **plant))
+    assert figures(fit) == pytest.approx((plant.get("gain", 60), 600, 35), rel=0.03)
+    assert fit.twin.offset == pytest.approx(20, abs=0.3)
+    assert fit.twin.resolution == plant.get("resolution", 0)
+    assert fit.held_out_error == pytest.approx(max(plant.get("noise", 0), fit.twin.resolution * 0.29), abs=0.03)
+
+
+def test_one_step_from_rest_is_enough():
+    assert figures(fit_of(record(steps((10, 0.5)), 1500, noise=0.05))) == pytest.approx((60, 600, 35), rel=0.03)
+
+
+def test_a_plant_that_nearly_integrates_is_known_by_its_slope():
+    pulses = steps((30, 1), (300, 0), (600, 1), (800, 0))
+    gain, lag, reaction = figures(fit_of(record(pulses, 1100, gain=6000, lag=1e5, noise=0.02)))
+    assert (gain / lag, reaction) == pytest.approx((0.06, 35), rel=0.03)
+
+
+def test_a_day_under_a_thermostat_serves_even_with_weather_that_nobody_measured():
+    fit = fit_of(record(thermostat(40), 86_400, step=5, noise=0.03, resolution=0.0625, start=40, outside=weather))
+    gain, lag, reaction = figures(fit)
+    assert (gain / lag, reaction) == pytest.approx((0.1, 35), rel=0.1)
+    assert fit.held_out_error_without_drift < 0.1 < fit.held_out_error
+
+
+def test_using_gives_the_weather_a_response_of_its_own():
+    floor = {"step": 60, "gain": 30, "lag": 40_000, "second_lag": 5000, "dead_time": 900, "start": 20}
+    fit = fit_of(record(thermostat(20, 0.3), 4 * 86_400, noise=0.02, outside=weather, **floor), using=["outside"])
+    assert figures(fit) == pytest.approx((30, 40_000, 5900), rel=0.05)
+    assert figures(fit, "outside")[0] == pytest.approx(1, rel=0.05)
+    assert fit.held_out_error < 0.03
+
+
+def test_gaps_faults_and_stops_are_left_out():
+    first, second = record(STEPS, 2100, noise=0.05), record(STEPS, 2100, noise=0.05, start=70)
+    first.inputs[[100, 101, 700], 0] = np.nan
+    first.inputs[1000:1100, 0], first.stopped[1000:1100] = 5.0, 1  # the probe was out while it was stopped
+    second.inputs[300:500, 0] = np.nan
+    fit = fit_of(joined([first, replace(second, times=second.times + 50_000)]))
+    assert figures(fit) == pytest.approx((60, 600, 35), rel=0.03)
+    assert (fit.rows_left_out, fit.error) == (303, pytest.approx(0.05, abs=0.01))
+
+
+def wobble(now):
+    return 20 + 7 * np.sin(now / 70)
+
+
+@pytest.mark.parametrize(
+    ("decide", "seconds", "plant", "words"),
+    [
+        (steps(), 2000, {}, "heater never moved"),
+        (steps((10, 0.5)), 15, {}, "too short"),
+        (steps((10, 0.5)), 100, {}, "too short for the plant's lag"),
+        (steps((10, 0.5)), 400, {}, "too short for the plant's lag"),
+        (STEPS, 2100, {"gain": 0}, "heater has no effect on temp"),
+        (STEPS, 4100, {"gain": 20, "lag": 100, "outside": wobble}, "fits badly"),
+        (steps((30, 0.1), (400, 0), (700, 0.1)), 1200, {"gain": -60, "lag": -400}, "runs away by itself.*4m40s"),
+    ],
+)
+def test_what_cannot_be_trusted_is_refused(decide, seconds, plant, words):
+    with pytest.raises(InvalidError, match=words):
+        fit_of(record(decide, seconds, noise=0.05, **plant))
+
+
+def test_each_output_of_a_pair_and_each_warning_must_have_moved():
+    for goal, words in (
+        ({"with": ["heater", "cooler"]}, "cooler never moved"),
+        ({"using": "outside"}, "out of `using`"),
+    ):
+        with pytest.raises(InvalidError, match=words):
+            fit_of(record(STEPS, 2100), **goal)
+
+
+@pytest.mark.parametrize(
+    ("goal", "words"),
+    [
+        ({"hold": "tmep"}, "did you mean 'temp'"),
+        ({"hold": "target", "at": 5}, "name a measurement"),
+        ({"at": True}, "an input, or a number"),
+        ({"with": ["heater", "heater"]}, "names heater twice"),
+        ({"with": []}, "at least 1"),
+        ({"using": ["temp"]}, "names temp twice"),
+        ({"heater": {"type": "value"}}, "limits: missing"),
+    ],
+)
+def test_a_wrong_goal_is_explained(goal, words):
+    with pytest.raises(InvalidError, match=words):
+        config_for(**goal)

@@ -33,6 +33,7 @@ __all__ = [
     "load",
     "save",
     "train",
+    "tune",
 ]
 
 # Imported on first use: the supervisor and most commands start without numpy and pydantic.
@@ -46,6 +47,7 @@ _HOMES = {
     "load": "formats.model.model_json",
     "save": "formats.model.model_json",
     "train": "training.train",
+    "tune": "tuning.tune",
 }
 
 if TYPE_CHECKING:
@@ -55,6 +57,7 @@ if TYPE_CHECKING:
     from pi_neuron.network.parts import Check, Layer, Port
     from pi_neuron.network.transfer import Activation
     from pi_neuron.training.train import train
+    from pi_neuron.tuning.tune import tune
 
     __version__: str
 else:

@@ -1,6 +1,6 @@
 """A recording from a table: the daemon's own, or one that a user made."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import isnan
 
 import numpy as np
@@ -17,8 +17,16 @@ LATEST = 1e11  # in seconds since 1970, the year 5138; in milliseconds, 1973
 SERIAL_DATES = (36526, 73051)  # the years 2000 to 2099
 
 
-def recording_from(table: Table, config: Config, where: str, raw: bool = False) -> Recording:
-    """With `raw`, the table holds what the sensors gave, and each input's `calibration` is applied to it."""
+def recording_from(
+    table: Table, config: Config, where: str, raw: bool = False, only: Collection[str] | None = None
+) -> Recording:
+    """With `raw`, the table holds what the sensors gave, and each input's `calibration` is applied to it.
+
+    With `only`, the table needs just those inputs and outputs, and the others' columns are not read.
+    """
+
+    def columns(names: Collection[str], suffix: str = "") -> Array:
+        return _columns(table, [name + suffix if only is None or name in only else None for name in names])
 
     def refuse(rows: np.ndarray, column: str, found: str, expected: str) -> None:
         if rows.any():
@@ -41,10 +49,10 @@ def recording_from(table: Table, config: Config, where: str, raw: bool = False) 
     filtered = any(name.endswith(history_columns.PROPOSAL) for name in table.names)
     if raw and filtered:
         raise InvalidError(where, "it is a recorded history, which is calibrated already", "leave out --raw")
-    for name, part in config.inputs.items():
-        if not (part.derived_from or part.is_setting) and part.fallback is None:
-            table.find(name)
-    inputs = _columns(table, list(config.inputs))
+    measured = [name for name, part in config.inputs.items() if not (part.derived_from or part.is_setting)]
+    for name in only or [name for name in measured if config.inputs[name].fallback is None]:
+        table.find(name)
+    inputs = columns(config.inputs)
     for (name, part), cells in zip(config.inputs.items(), inputs.T, strict=True):
         if part.is_setting and name not in table:
             cells[:] = part.setting_initial
@@ -54,7 +62,7 @@ def recording_from(table: Table, config: Config, where: str, raw: bool = False) 
             cells[:] = [part.calibrated(cell) for cell in cells.tolist()]
         _discard_invalid(cells, times, part, fill=filtered or bool(part.derived_from))
 
-    per_output = {field: _columns(table, [name + end for name in config.outputs]) for field, end in PER_OUTPUT.items()}
+    per_output = {field: columns(config.outputs, end) for field, end in PER_OUTPUT.items()}
     stopped = np.nan_to_num(_columns(table, [history_columns.STOPPED])[:, 0])
     recording = Recording(
         times, inputs, **per_output, stopped=stopped, starts=_starts(table, config), filtered=filtered
@@ -62,7 +70,7 @@ def recording_from(table: Table, config: Config, where: str, raw: bool = False) 
     backwards = np.diff(times, prepend=times[:1]) < 0
     advice = "sort the rows by time; if the clock was set back there, replay each part by itself"
     refuse(backwards & ~recording.fresh_starts, "time", "it is earlier than the row before", advice)
-    for row, start in recording.starts.items():
+    for row, start in recording.starts.items() if only is None else ():  # only a replay restores the guards
         for name, value in zip(config.outputs, recording.values[row], strict=True):
             since, reason = name + history_columns.SINCE, start.get(name + history_columns.REASON)
             if not (start.get(since, -1) >= 0 and reason in list(Reason) and np.isfinite(value)):
@@ -83,11 +91,11 @@ def _starts(table: Table, config: Config) -> dict[int, dict[str, float]]:
     }
 
 
-def _columns(table: Table, names: Sequence[str]) -> Array:
+def _columns(table: Table, names: Sequence[str | None]) -> Array:
     """NaN for an empty cell, and all the way down for a column that the table lacks."""
     result = np.full((len(table), len(names)), np.nan)
-    if present := [index for index, name in enumerate(names) if name in table]:
-        result[:, present] = table.numbers([names[index] for index in present], allow_empty=True)
+    if present := {index: name for index, name in enumerate(names) if name and name in table}:
+        result[:, list(present)] = table.numbers(list(present.values()), allow_empty=True)
     return result
 
 

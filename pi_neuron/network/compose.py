@@ -1,0 +1,116 @@
+"""Taking networks apart by output, and setting them side by side. Each output stays the same function of the inputs."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from pi_neuron.errors import InvalidError
+from pi_neuron.network.model import Network
+from pi_neuron.network.parts import MAX_NAME_LENGTH, Layer, Port
+from pi_neuron.network.transfer import Activation
+
+SOFTMAX = Activation("softmax")
+
+
+def part_for(network: Network, outputs: Collection[str]) -> Network:
+    """The part that gives these outputs, with only the neurons and inputs that they depend on, and with no checks."""
+    needed = np.array([name in outputs for name in network.output_names])
+    ports, layers = [port for port in network.outputs if port.name in outputs], list[Layer]()
+    for layer in reversed(network.layers):
+        if layer.activation == SOFTMAX and not needed.all():  # each of its neurons depends on the whole layer
+            layers.append(Layer(np.eye(layer.size)[needed], np.zeros(needed.sum()), "linear"))
+            needed = np.ones(layer.size, bool)
+        used = layer.weights[needed].any(axis=0)
+        used[0] |= not used.any()  # even a constant needs a row of weights
+        functions = [function for function, keep in zip(layer.activations, needed, strict=True) if keep]
+        layers.append(Layer(layer.weights[np.ix_(needed, used)], layer.biases[needed], functions, layer.gain))
+        needed = used
+    inputs = [port for port, keep in zip(network.inputs, needed, strict=True) if keep]
+    return Network(inputs, layers[::-1], ports, period=network.period)
+
+
+def require_joinable(network: Network) -> None:
+    """Refuse a network that cannot share its layers with another."""
+    if any(layer.activation == SOFTMAX for layer in network.layers):
+        raise InvalidError(
+            ", ".join(network.output_names),
+            "the model works them out with softmax, which cannot share a layer with other outputs",
+            "train them with another function, such as sigmoid",
+        )
+
+
+def side_by_side(networks: Sequence[Network], reserved: Collection[str] = ()) -> Network:
+    """One network with the outputs of all. It runs as often as the quickest of them, and has no checks.
+
+    The first keeps its weights, scaling and gains, and the others are restated in its terms. A memory is renamed if its
+    name is taken or `reserved`.
+    """
+    if len(networks) > 1:
+        for network in networks:
+            require_joinable(network)
+    inputs, places = _shared_inputs(networks, reserved)
+    depth = max(len(network.layers) for network in networks)
+    stacks = [_padded(network.layers, depth) for network in networks]
+
+    first = [
+        _on_inputs(stack[0], network.inputs, inputs, own)
+        for stack, network, own in zip(stacks, networks, places, strict=True)
+    ]
+    layers = [_stacked(first, np.vstack([layer.weights for layer in first]))]
+    for level in list(zip(*stacks, strict=True))[1:]:
+        ends = np.cumsum([layer.weights.shape[1] for layer in level])
+        rows = [
+            np.pad(layer.weights, [(0, 0), (end - layer.weights.shape[1], ends[-1] - end)])
+            for layer, end in zip(level, ends, strict=True)
+        ]
+        layers.append(_stacked(level, np.vstack(rows)))
+    periods = [network.period for network in networks if network.period]
+    outputs = [port for network in networks for port in network.outputs]
+    return Network(inputs, layers, outputs, period=min(periods) if len(periods) == len(networks) else None)
+
+
+def _shared_inputs(networks: Sequence[Network], reserved: Collection[str]) -> tuple[list[Port], list[list[int]]]:
+    """Each distinct input once, and for each network the places of its own among them."""
+    taken = {
+        *reserved,
+        *(port.name for network in networks for port in network.inputs + network.outputs if not port.of),
+    }
+    ports, seen = list[Port](), dict[Port, int]()
+
+    def place(port: Port) -> int:
+        meaning = replace(port, name=port.of or port.name, offset=0.0, scale=1.0)
+        if meaning not in seen:
+            if port.of and port.name in taken:
+                names = (f"{port.name[: MAX_NAME_LENGTH - 6]}_{number}" for number in count(2))
+                port = replace(port, name=next(name for name in names if name not in taken))
+            taken.add(port.name)
+            seen[meaning] = len(ports)
+            ports.append(port)
+        return seen[meaning]
+
+    return ports, [[place(port) for port in network.inputs] for network in networks]
+
+
+def _padded(layers: Sequence[Layer], depth: int) -> list[Layer]:
+    """Deepen a network with layers that pass its outputs on."""
+    size = layers[-1].size
+    return [*layers, *[Layer(np.eye(size), np.zeros(size), "linear")] * (depth - len(layers))]
+
+
+def _on_inputs(layer: Layer, own: Sequence[Port], shared: Sequence[Port], places: Sequence[int]) -> Layer:
+    """Restate a first layer for the shared inputs, which may have other offsets and scales than its own."""
+    weights, biases = np.zeros((layer.size, len(shared))), layer.biases.copy()
+    for column, port, place in zip(layer.weights.T, own, places, strict=True):
+        weights[:, place] += column * (shared[place].scale / port.scale)
+        biases += column * (shared[place].offset - port.offset) / port.scale
+    return Layer(weights, biases, layer.activation, layer.gain)
+
+
+def _stacked(layers: Sequence[Layer], weights: np.ndarray) -> Layer:
+    gain = layers[0].gain or 1.0
+    factors = np.concatenate([np.full(layer.size, layer.gain / gain) for layer in layers])
+    biases = np.concatenate([layer.biases for layer in layers])
+    functions = [function for layer in layers for function in layer.activations]
+    return Layer(weights * factors[:, None], biases * factors, functions, gain)

@@ -1,0 +1,1 @@
+"""What tuning found and predicts, as text, as JSON and as a plot."""

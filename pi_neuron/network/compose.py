@@ -50,7 +50,8 @@ def side_by_side(networks: Sequence[Network], reserved: Collection[str] = ()) ->
     if len(networks) > 1:
         for network in networks:
             require_joinable(network)
-    inputs, places = _shared_inputs(networks, reserved)
+    period = min(network.period or 0.0 for network in networks) or None
+    inputs, places = _shared_inputs(networks, reserved, period)
     depth = max(len(network.layers) for network in networks)
     stacks = [_padded(network.layers, depth) for network in networks]
 
@@ -66,12 +67,13 @@ def side_by_side(networks: Sequence[Network], reserved: Collection[str] = ()) ->
             for layer, end in zip(level, ends, strict=True)
         ]
         layers.append(_stacked(level, np.vstack(rows)))
-    periods = [network.period for network in networks if network.period]
     outputs = [port for network in networks for port in network.outputs]
-    return Network(inputs, layers, outputs, period=min(periods) if len(periods) == len(networks) else None)
+    return Network(inputs, layers, outputs, period=period)
 
 
-def _shared_inputs(networks: Sequence[Network], reserved: Collection[str]) -> tuple[list[Port], list[list[int]]]:
+def _shared_inputs(
+    networks: Sequence[Network], reserved: Collection[str], period: float | None
+) -> tuple[list[Port], list[list[int]]]:
     """Each distinct input once, and for each network the places of its own among them."""
     taken = {
         *reserved,
@@ -79,7 +81,9 @@ def _shared_inputs(networks: Sequence[Network], reserved: Collection[str]) -> tu
     }
     ports, seen = list[Port](), dict[Port, int]()
 
-    def place(port: Port) -> int:
+    def place(port: Port, own_period: float | None) -> int:
+        if own_period and own_period != period and port.of and not (port.smoothing or port.delay):
+            port = replace(port, delay=own_period)  # it stood for the value one period ago
         meaning = replace(port, name=port.of or port.name, offset=0.0, scale=1.0)
         if meaning not in seen:
             if port.of and port.name in taken:
@@ -90,7 +94,7 @@ def _shared_inputs(networks: Sequence[Network], reserved: Collection[str]) -> tu
             ports.append(port)
         return seen[meaning]
 
-    return ports, [[place(port) for port in network.inputs] for network in networks]
+    return ports, [[place(port, network.period) for port in network.inputs] for network in networks]
 
 
 def _padded(layers: Sequence[Layer], depth: int) -> list[Layer]:

@@ -260,7 +260,7 @@ CASES = {
         programme=legs(4 * HOUR, 4, 6, 3), warm_up=2 * HOUR, thermostat_days=[Leg(4, DAY)],
     ),
     "floor": Case(
-        HEATER, [23.5, 20], floor, step=100, noise=0.02, resolution=0.0625, band=0.5, valid=(16, 23), dead_time=600,
+        HEATER, [23, 19.5], floor, step=100, noise=0.02, resolution=0.0625, band=0.5, valid=(16, 23), dead_time=600,
         using=("outside", "sun"), programme=[Leg(20, 4 * DAY)], warm_up=DAY, thermostat_days=[Leg(20, 6 * DAY)],
     ),
     "chamber": Case(

@@ -24,19 +24,21 @@ class Scores:
 def score(trace: Trace, config: Config, since: float = 0.0, tolerance: float = 0.0) -> Scores:
     """Score the run from the time `since`. An error within `tolerance` always counts as settled."""
     first = round(since / trace.step)
-    errors, set_points = (trace.held - trace.set_points)[first:], trace.set_points[first:]
+    errors = trace.held - trace.set_points
     overshoot = settling_time = 0.0
-    for start, end in pairwise([0, *(np.flatnonzero(np.diff(set_points)) + 1).tolist(), len(errors)]):
-        leg = errors[start:end]
-        overshoot = max(overshoot, float(np.max(-np.sign(leg[0]) * leg)))
-        outside = np.flatnonzero(np.abs(leg) > max(SETTLED_WITHIN * abs(leg[0]), tolerance))
+    for start, end in pairwise([0, *(np.flatnonzero(np.diff(trace.set_points)) + 1).tolist(), len(errors)]):
+        if end <= first:
+            continue
+        distance, leg = errors[start], errors[max(start, first) : end]
+        overshoot = max(overshoot, float(np.max(-np.sign(distance) * leg)))
+        outside = np.flatnonzero(np.abs(leg) > max(SETTLED_WITHIN * abs(distance), tolerance))
         if (steps := int(outside.max(initial=-1)) + 1) > 0.9 * len(leg):  # a swing that passes by has not settled
             settling_time = inf
         settling_time = max(settling_time, steps * trace.step)
-    hours = len(errors) * trace.step / 3600
+    hours = (len(errors) - first) * trace.step / 3600
     travel = sum(
         float(np.abs(np.diff(values[first:])).sum() / np.ptp(config.outputs[name].range_within_limits))
         for name, values in trace.values.items()
     )
     starts = float(trace.starts[first:].sum())
-    return Scores(overshoot, settling_time, float(np.abs(errors).mean()), starts / hours, travel / hours)
+    return Scores(overshoot, settling_time, float(np.abs(errors[first:]).mean()), starts / hours, travel / hours)

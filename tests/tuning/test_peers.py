@@ -67,6 +67,8 @@ def test_scores_of_a_known_run():
         {"overshoot": 4, "settling_time": 1080, "mean_error": 2.3, "starts_an_hour": 1, "travel": 2}
     )
     assert score(trace, config, since=1800).mean_error == pytest.approx(1.8)
+    # The plant came from above, so what counts is how far it went below, whichever side it is on at `since`.
+    assert score(trace, config, since=2160).overshoot == 4
 
 
 @pytest.mark.parametrize("output", [PWM, RELAY])

@@ -87,6 +87,12 @@ class Controller:
         values = self._engine.readings.values
         return {name: values[index] if isfinite(values[index]) else None for name, (index, _) in self._inputs.items()}
 
+    @property
+    def memories(self) -> dict[str, float | None]:
+        """What each of the model's memories gives the network, or None while its source is faulted."""
+        pairs = zip(self.network.memories if self.network else (), self._engine.remembered(), strict=True)
+        return {port.name: value if isfinite(value) else None for port, value in pairs}
+
     def stop(self) -> None:
         """Hold every output safe until `resume`. Like the other commands, it acts at the time of the last step."""
         self._engine.stop()

@@ -1,6 +1,7 @@
 """The recent past of one value."""
 
 from collections import deque
+from collections.abc import Iterator
 
 from pi_neuron.timing import INSTANT, NEVER
 
@@ -40,6 +41,12 @@ class DelayLine:
             return value
         end, next_value = self._points[1]
         return value + (next_value - value) * (past - start) / (end - start)
+
+    def arrivals(self, now: float) -> Iterator[tuple[float, float]]:
+        """Each change that has come through since the last call, as the time at which it did and its value."""
+        while (at := self.next_change) <= now + INSTANT:
+            self._points.popleft()
+            yield at, self._points[0][1]
 
     @property
     def next_change(self) -> float:

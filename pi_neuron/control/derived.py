@@ -39,6 +39,7 @@ class Derived:
         self.source, self.delay = source, part.derived_delay or ticks.period
         self._combine, self._ticks = part.combine, ticks
         self.smoothing_ticks = ticks  # on which smoothing asks for a step while it moves
+        self.is_watched = True  # if not, smoothing asks for no steps
         self._filters = Filters(part)
         # A median counts values, so it gets exactly one for each tick.
         self._counts_ticks = part.median > 1
@@ -74,7 +75,7 @@ class Derived:
         if self._counts_ticks or self.source.read() != self._present:
             return self._ticks.after(now)
         due = min(self._line.next_change, self._slope.ends if self._slope else NEVER)
-        if (low_pass := self._filters.low_pass) and self._time(now) < low_pass.settled_at:
+        if self.is_watched and (low_pass := self._filters.low_pass) and self._time(now) < low_pass.settled_at:
             due = min(due, self.smoothing_ticks.after(now))
         return due if due == NEVER else self._ticks.after(max(now, due - 2 * INSTANT))
 

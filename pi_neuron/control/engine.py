@@ -6,7 +6,7 @@ from math import nan
 from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import BoundModel
 from pi_neuron.control.derived import Derived, signals_of
-from pi_neuron.control.proposer import Proposer
+from pi_neuron.control.proposer import Proposer, TimedProposer
 from pi_neuron.control.readings import OnFault, Readings
 from pi_neuron.guards.chain import GuardChain
 from pi_neuron.timing import INSTANT, NEVER
@@ -36,11 +36,11 @@ class Engine:
         readings_due = self.readings.update(now)
         for index, derived in self.derived.items():
             readings[index] = derived.update(now)
-        guards.propose(self._proposer.propose(readings), self._proposer.overflowed)
+        guards.propose(self._proposer.propose(now, readings), self._proposer.overflowed)
         guards.force(now, readings)
         guards.limit(now, readings)
         guards.settle(now, readings)
-        deadline = min(guards.commit(now), readings_due)
+        deadline = min(guards.commit(now), readings_due, self._proposer.follow(now))
         for derived in self.derived.values():
             deadline = min(deadline, derived.deadline(now))
         self.time, self.deadline = now, deadline
@@ -59,11 +59,22 @@ class Engine:
             yield self.time
 
     def load(self, model: BoundModel | None) -> None:
-        """Take new weights. No timer is reset."""
-        self._proposer = Proposer(self._config, model)
+        """Take new weights. No timer is reset, and a memory that the old weights also had carries on."""
+        if model and model.is_timed:
+            self._proposer = TimedProposer(self._config, model, self.guards, self._proposer.memories)
+        else:
+            self._proposer = Proposer(self._config, model)
+        # A model with a period reads the inputs only when it runs, so smoothing need not be followed for its sake.
+        self.readings.unwatched = _unwatched(self._config) if model and model.period else set()
+        for index, derived in self.derived.items():
+            derived.is_watched = index not in self.readings.unwatched
         for index, output in enumerate(self.outputs):
             output.bound = model is not None and index in model.outputs
         self._changed()
+
+    def remembered(self) -> list[float]:
+        """What each of the model's memories gives the network, as of the latest step."""
+        return self._proposer.remembered()
 
     def override(self, index: int, value: float = nan, ends: float = NEVER) -> None:
         """Without a value, end the output's override."""
@@ -107,3 +118,9 @@ class Engine:
 
     def _changed(self) -> None:
         self.deadline = self.time
+
+
+def _unwatched(config: Config) -> set[int]:
+    """The places of the inputs that no cut-off and no derived input reads."""
+    watched = {part.derived_from for part in config.inputs.values()}.union(*(each.watched for each in config.cutoffs))
+    return {index for index, name in enumerate(config.inputs) if name not in watched}

@@ -22,6 +22,7 @@ class Readings:
 
     def __init__(self, inputs: Sequence[Input], ticks: TickGrid, on_fault: OnFault) -> None:
         self.ticks = ticks  # on which smoothing asks for a step while it moves
+        self.unwatched: set[int] = set()  # inputs whose smoothing asks for no steps
         self._on_fault = on_fault
         self._filters = [Filters(part) for part in inputs]
         self._smoothed = [
@@ -59,7 +60,7 @@ class Readings:
                     deadline = debouncer.deadline
         for index, low_pass in self._smoothed:
             self.values[index] = low_pass.at(now)
-            if now < low_pass.settled_at:
+            if now < low_pass.settled_at and index not in self.unwatched:
                 deadline = min(deadline, self.ticks.after(now))
         self.has_news = False
         return deadline

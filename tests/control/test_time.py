@@ -2,11 +2,12 @@
 
 import random
 import time
+from dataclasses import replace
 from math import exp
 
 import pytest
 
-from pi_neuron import Controller
+from pi_neuron import Controller, Layer, Network, Port
 from pi_neuron.config.load import parse_config
 from pi_neuron.control.binding import bind
 from pi_neuron.control.engine import Engine
@@ -123,6 +124,45 @@ def test_skipping_a_step_changes_nothing():
             plodding.step(tick / RATE)
             assert skipping.guards.save() == pytest.approx(plodding.guards.save(), nan_ok=True), seed
     assert skips > steps / 20
+
+
+def with_own_memory(rng, period):
+    """A random config with filters, and a model that remembers its inputs and outputs."""
+    document = with_units(random_config(rng)[0])
+    document["loop"]["rate"] = RATE
+    for part in document["inputs"].values():
+        part |= some(rng, 0.4, smoothing=["0.5s", "3s"], max_age=["20s"])
+    memories = [
+        Port(f"m{index}", of=rng.choice(INPUTS + OUTPUTS), **some(rng, 0.6, smoothing=[0.4, 5], delay=[0.3, 2]))
+        for index in range(4)
+    ]
+    weights = [[rng.uniform(-1, 1) for _ in INPUTS + memories] for _ in OUTPUTS]
+    network = Network(INPUTS + memories, [Layer(weights, [0.4] * 3, "linear")], OUTPUTS)
+    return parse_config(document), replace(network, period=period)
+
+
+@pytest.mark.parametrize("period", [None, 0.5, 1.3])
+def test_a_models_own_memory_is_the_same_with_a_step_on_every_tick(period):
+    for seed in range(30):
+        rng = random.Random(seed)
+        config, network = with_own_memory(rng, period)
+        log = random_log(rng, on_ticks=seed % 2)
+        times = [now for now, _ in log]
+        ticks = [(tick / RATE, {}) for tick in range(60 * RATE) if tick / RATE not in times]
+        sparse, dense = (outputs_at(times, calls, config, network) for calls in (log, log + ticks))
+        assert dense == [pytest.approx(row, abs=1e-6) for row in sparse], seed
+
+
+def test_with_a_period_extra_steps_change_nothing():
+    for seed in range(30):
+        rng = random.Random(seed)
+        _, network = with_own_memory(rng, 1.3)
+        outputs = {name: {"type": "value"} for name in OUTPUTS}  # a guard may see a moving filter a little sooner
+        inputs = {name: {"type": "remote", **some(rng, 0.5, smoothing=["3s"])} for name in INPUTS}
+        config = parse_config({"loop": {"rate": RATE}, "inputs": inputs, "outputs": outputs})
+        extra = [(rng.uniform(0, 60), {}) for _ in range(500)]
+        plain, busy = traces(config, network, random_log(rng, False), extra)
+        assert busy == [pytest.approx(row, abs=1e-6) for row in plain], seed
 
 
 SMOOTHED = """

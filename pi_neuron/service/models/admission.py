@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import BoundModel, bind
+from pi_neuron.control.memories import Memory
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.model import model_json
 from pi_neuron.network.model import Network
@@ -41,12 +42,14 @@ def admit_file(path: Path, config: Config, check_speed: bool = True) -> Admitted
 
 
 def forward_time(plan: BoundModel, input_count: int, good_enough: float = 0.0) -> float:
-    """The best of several passes: a busy machine must not make a good model look slow."""
+    """Time a pass, with its memories. The best of several counts, so a busy machine does not make it look slow."""
     step, readings = plan.folded.compile(), [0.5] * input_count
-    best = float("inf")
-    for _ in range(20):
+    memories, best = [Memory(bound) for bound in plan.memories], float("inf")
+    for now in range(20):
         started = time.perf_counter()
-        step(readings)
+        for memory in memories:
+            memory.note(now % 2, now)
+        step(readings + [memory.at(now) for memory in memories])
         best = min(best, time.perf_counter() - started)
         if best <= good_enough:
             break

@@ -1,0 +1,79 @@
+"""A model's own memory: inputs that it works out from the past of a config input or a guarded output."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import isnan, nan
+
+from pi_neuron.control.delay_line import DelayLine
+from pi_neuron.control.filters import LowPass
+from pi_neuron.timing import INSTANT, NEVER
+
+# Anything shorter would let an output reach the network again within the same moment.
+SHORTEST = 10 * INSTANT
+
+
+@dataclass(frozen=True)
+class BoundMemory:
+    """What one memory holds. Two models whose memories are equal can share them."""
+
+    source: int  # its place among the config's inputs, or else its outputs
+    of_output: bool
+    smoothing: float
+    delay: float
+    # A smoothed input never holds still, so it is sampled when the network runs. Otherwise extra steps would count.
+    is_sampled: bool
+
+
+class Memory:
+    """A held value, delayed and then smoothed. Both are exact, so it needs no step between changes of that value."""
+
+    def __init__(self, bound: BoundMemory) -> None:
+        self.bound = bound
+        self._line = DelayLine(bound.delay if bound.smoothing else max(bound.delay, SHORTEST))
+        self._low_pass = LowPass(max(bound.smoothing, SHORTEST)) if bound.smoothing else None
+        self._present = self._past = nan
+
+    @property
+    def is_empty(self) -> bool:
+        return isnan(self._present)
+
+    def note(self, value: float, at: float) -> None:
+        """The source has this value from now on. NaN is a fault, after which the memory starts afresh."""
+        if value == self._present:
+            return
+        if isnan(value):
+            self._line.clear()
+            self._past = nan
+            if self._low_pass:
+                self._low_pass.forget()
+        else:
+            if self.is_empty:
+                self._arrive(at, value)
+            self._catch_up(at)
+            self._line.add(at, value)
+        self._present = value
+
+    def at(self, now: float) -> float:
+        self._catch_up(now)
+        return self._low_pass.at(now) if self._low_pass else self._past
+
+    def next_change(self, now: float) -> float:
+        """When its value may next change, if the source holds still."""
+        self._catch_up(now)
+        return now if self._low_pass and now < self._low_pass.settled_at else self._line.next_change
+
+    def _catch_up(self, now: float) -> None:
+        if self._line.next_change != NEVER:
+            for at, value in self._line.arrivals(now):
+                self._arrive(at, value)
+
+    def _arrive(self, at: float, value: float) -> None:
+        self._past = value
+        if self._low_pass:
+            self._low_pass.hold(value, at)
+
+
+def carried_over(wanted: Sequence[BoundMemory], old: Sequence[Memory]) -> list[Memory]:
+    """The memories of new weights. Any that the old weights also had carries on, so the outputs get no bump."""
+    kept = {memory.bound: memory for memory in old}
+    return [kept.get(bound) or Memory(bound) for bound in wanted]

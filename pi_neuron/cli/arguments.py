@@ -31,6 +31,7 @@ def build_parser() -> Parser:
 
     _add_local_commands(add)
     _add_train_command(add)
+    _add_tune_command(add)
     _add_remote_commands(add)
     return parser
 
@@ -111,6 +112,18 @@ def _add_train_command(add: AddCommand) -> None:
     option("--hold-out", type=float, metavar="SHARE", help="of the rows, to judge by; default: 0.15, or 0 if few")
     option("--target-error", type=float, metavar="E", help="stop once each output's RMS error is this low")
     option("--seed", type=int, default=0, metavar="N", help="default: 0")
+
+
+def _add_tune_command(add: AddCommand) -> None:
+    tune = add("tune", "tune:tune", "train a controller for the config's goals, from a recording of the plant")
+    option = tune.add_argument
+    option("config", type=Path, metavar="CONFIG")
+    option("tables", type=Path, nargs="+", metavar="CSV", help="a step test, or ordinary days")
+    option("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
+    option("--plot", type=Path, metavar="FILE.svg", help="draw the twin's fit and the predictions")
+    option("--gentle", type=float, default=1.0, metavar="FACTOR", help="above 1 for less wear, below 1 to hold tighter")
+    option("--seed", type=int, default=0, metavar="N", help="default: 0")
+    option("--json", action="store_true", help="print the report as JSON")
 
 
 def _listed(text: str) -> list[str]:

@@ -18,7 +18,8 @@ from pi_neuron.simulation.recording import Recording
 from pi_neuron.tuning.identify import identify
 from pi_neuron.tuning.problem import Problem
 from pi_neuron.tuning.recordings import read_recordings
-from pi_neuron.tuning.report.report import Report, report_on
+from pi_neuron.tuning.report.findings import findings_for
+from pi_neuron.tuning.report.report import Report
 from pi_neuron.tuning.search import train_controller
 
 GENTLE_RANGE = (0.01, 100.0)
@@ -62,7 +63,7 @@ def tune(
     names = [*config.inputs, *config.outputs]
     for index, (problem, network) in enumerate(zip(problems, networks, strict=True)):
         advance("predicting", TRAINED, 1.0, index)
-        reports.append(report_on(config, problem, side_by_side([network], names)))
+        reports.append(findings_for(config, problem, side_by_side([network], names)))
     whole = side_by_side([kept, *networks] if kept else networks, names)
     tell(1.0, "done")
     idle = [name for name in config.outputs if name not in whole.output_names]

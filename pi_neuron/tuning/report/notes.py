@@ -1,0 +1,89 @@
+"""What a user should know before trusting the predictions, each as a few sentences."""
+
+from collections.abc import Iterator, Mapping
+from math import isinf
+
+import numpy as np
+
+from pi_neuron.config.schema import Config
+from pi_neuron.network.model import Network
+from pi_neuron.simulation.closed_loop import Trace
+from pi_neuron.tuning.problem import Problem
+from pi_neuron.tuning.report.prediction import NETWORK, PID, Prediction, Predictor, Trial
+from pi_neuron.tuning.report.twin_plant import reachable
+from pi_neuron.tuning.report.words import duration, figure, span
+
+AS_WELL = 1.1  # a peer whose mean error is within this factor does as well
+MOST_CUTOFFS_TRIED = 3  # one by one, to name the one that trips
+
+
+def on_peers(predictions: Mapping[str, Prediction], trial: Trial) -> Iterator[str]:
+    ours = predictions[NETWORK]
+    if isinf(ours.settling_time):
+        yield "The network does not settle in this trial. Look at the plot before you use it."
+    if PID not in predictions:
+        yield "There is no PID to compare with, since its relay test did not make the twin swing."
+    for name, peer in predictions.items():
+        if name == NETWORK:
+            continue
+        if peer.mean_error <= AS_WELL * ours.mean_error and peer.overshoot <= ours.overshoot + trial.band:
+            verdict = "better" if AS_WELL * peer.mean_error < ours.mean_error else "about as well"
+            yield f"The {name} does {verdict} on this plant."
+        elif AS_WELL * peer.mean_error < ours.mean_error:
+            yield f"The {name} has less mean error than the network, but overshoots more."
+        if peer.switches_an_hour and (ours.switches_an_hour or 0) > 1.5 * peer.switches_an_hour:
+            often = figure((ours.switches_an_hour or 0) / peer.switches_an_hour, digits=2)
+            yield f"The network switches {often} times as often as the {name}."
+
+
+def on_ranges(config: Config, problem: Problem) -> Iterator[str]:
+    goal, unit = problem.goal, config.inputs[problem.goal.hold].unit
+    seen = float(np.nanmin(problem.fit.recorded)), float(np.nanmax(problem.fit.recorded))
+    if not (wanted := goal.set_point_range(config)):
+        yield f"{goal.at} has no `valid` range, so this was tuned for what the recording saw: {span(*seen, unit)}."
+        return
+    least, most = reachable(problem)
+    asked = f"The set-point {'is' if wanted[0] == wanted[1] else 'goes from'} {span(*wanted, unit)}"
+    limits = [f"below {figure(least, unit)}"] * (wanted[0] < least) + [f"above {figure(most, unit)}"] * (
+        wanted[1] > most
+    )
+    if limits:
+        yield f"{asked}, but by the twin, {' and '.join(goal.outputs)} cannot hold {goal.hold} {' or '.join(limits)}."
+    slack = 0.1 * (seen[1] - seen[0])
+    if max(wanted[0], least) < seen[0] - slack or min(wanted[1], most) > seen[1] + slack:
+        yield f"{asked}, but the recording saw only {span(*seen, unit)}. Beyond that, the twin is a guess."
+
+
+def on_outputs(config: Config, problem: Problem, cutoff_lasting: float) -> Iterator[str]:
+    first, *others = problem.goal.outputs
+    if others and others[0] not in config.partners(first):
+        yield (
+            f"{first} and {others[0]} have no interlock, so nothing keeps them from running together."
+            f' Add [[interlocks]] with outputs = ["{first}", "{others[0]}"].'
+        )
+    for each in problem.actuators:
+        if each.part.max_on and each.part.max_on < cutoff_lasting:
+            yield f"The cut-off below cannot trip on {each.name}, whose max_on ends each run before `for` is over."
+
+
+def on_cutoffs(config: Config, problem: Problem, predictor: Predictor, network: Network, free: Trace) -> Iterator[str]:
+    """The figures are those of the controllers alone, so run the network again to see if a cut-off would step in."""
+    own = {index: each for index, each in enumerate(config.cutoffs) if each.output in problem.goal.outputs}
+    known = {index: each for index, each in own.items() if predictor.can_follow(each)}
+    if unknown := [f"cutoffs[{index}]" for index in own if index not in known]:
+        yield f"The twin lacks what {', '.join(unknown)} watches, so it cannot tell whether that would trip."
+
+    def first_difference(indices: list[int]) -> float | None:
+        trace = predictor.run(network, tuple(known[index] for index in indices))
+        differs = np.any([np.abs(trace.values[name] - values) > 1e-6 for name, values in free.values.items()], axis=0)
+        return float(trace.times[differs.argmax()]) if differs.any() else None
+
+    if known and (time := first_difference(list(known))) is not None:
+        latching_first = sorted(known, key=lambda index: not known[index].latch)[:MOST_CUTOFFS_TRIED]
+        culprit = next((index for index in latching_first if first_difference([index]) is not None), None)
+        name = "One of your cut-offs" if culprit is None else f"cutoffs[{culprit}]"
+        latches = " It latches, and so holds until a resume." if culprit is not None and known[culprit].latch else ""
+        yield (
+            f"{name} trips under the network in this trial.{latches} The figures leave the cut-offs out,"
+            f" and so are wrong from {duration(time) + ' after the step' if time else 'the start'}."
+        )

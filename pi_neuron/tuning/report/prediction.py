@@ -98,7 +98,7 @@ class Predictor:
 
 
 def _plan(config: Config, problem: Problem, leg: float) -> Trial:
-    """Step the way that the stronger output pushes, within the set-point's range, the plant's reach and the recording."""
+    """Step the way that the stronger output pushes, within the set-point's range and the plant's reach."""
     least, most = reachable(problem)
     low, high = least + 0.05 * (most - least), most - 0.05 * (most - least)
     seen = float(np.nanmin(problem.fit.recorded)), float(np.nanmax(problem.fit.recorded))

@@ -1,4 +1,4 @@
-"""A cut-off for a probe that has fallen out: the output is at full, the reading is well short, and it does not close in."""
+"""A cut-off for a probe that has fallen out: the output is at full, yet the reading stays well short."""
 
 import json
 import re

@@ -55,7 +55,7 @@ def _plant(found: Findings) -> Iterator[str]:
 def _twin(found: Findings) -> Iterator[str]:
     fit, unit = found.fit, found.unit
     left_out = f", leaving out {fit.rows_left_out:,} for gaps, faults and stops" if fit.rows_left_out else ""
-    moved = figure(np.nanmax(fit.recorded) - np.nanmin(fit.recorded), unit)
+    moved = figure(float(np.nanmax(fit.recorded) - np.nanmin(fit.recorded)), unit)
     yield f"It was fitted on {fit.rows_used:,} rows{left_out}. In them, {found.goal.hold} moved over {moved}."
     yield (
         f"Running free, it is off by {figure(fit.error, unit, 2)} (RMS). When it is fitted without the last quarter of"
@@ -64,7 +64,7 @@ def _twin(found: Findings) -> Iterator[str]:
     if fit.held_out_error_without_drift is not None:
         yield (
             f"Something that was not recorded moved {found.goal.hold} too, so only the quicker changes were used."
-            f" Without that drift, it is off by {figure(fit.held_out_error_without_drift, unit, 2)} on the last quarter."
+            f" Without that, it is off by {figure(fit.held_out_error_without_drift, unit, 2)} on the last quarter."
         )
 
 

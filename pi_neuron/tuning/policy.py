@@ -20,8 +20,8 @@ READING, READING_SLOW, DRIVE_FAST, DRIVE_MIDDLE, DRIVE_SLOW, FIRST_WARNING = ran
 # Their names in the model, and the first guess at each one's time constant, in reaction times.
 _READING_NAMES, _DRIVE_NAMES, _WARNING_NAMES = ("now", "lately"), ("now", "lately", "usually"), ("lately", "usually")
 _FIRST_TIMES, _FIRST_WARNING_TIMES = [0.1, 0.6, 0.3, 1.2, 4.0], [1.0, 4.0]
-# The features are the error, the reading's trend, two trends of the drive, and two trends of each warning.
-_OWN_FEATURES = 4
+# The features are the error, two trends of the reading, two of the drive, and two of each warning.
+OWN_FEATURES = 5
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Design:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         warnings = len(problem.goal.using)
-        self.features = _OWN_FEATURES + 2 * warnings
+        self.features = OWN_FEATURES + 2 * warnings
         # The first guess is a PI controller with a little derivative action, and the warnings' full static effect.
         integral_time = min(4.0, max(problem.main.lag / problem.reaction_time, 0.5))
         times = [*_FIRST_TIMES[:DRIVE_SLOW], integral_time, *[1.0, integral_time] * warnings]
@@ -52,8 +52,8 @@ class Design:
         relays = len(problem.actuators) if any(each.part.switch_thresholds for each in problem.actuators) else 0
         parts: list[tuple[Array | list[float], float]] = [  # each: the first guess, and how far around it to look
             (np.log(times), 0.4),
-            ([np.log(0.5), -0.4, 0.0, 0.0, *[0.0, 0.3] * warnings], 0.3),
-            (np.tile([-0.1 * (relays - 1), 0.3, 0.0], relays), 0.2),
+            ([np.log(0.6), -0.8, -0.2, 0.0, 0.0, *[0.0, 0.3] * warnings], 0.3),
+            (np.tile([-0.1 * (relays - 1), 0.5, 1.0], relays), 0.2),
             (np.random.default_rng(0).standard_normal(HIDDEN * self.features), 0.25),
             (np.zeros(HIDDEN), 0.05),
         ]
@@ -66,8 +66,8 @@ class Design:
         problem, count = self._problem, len(points)
         times, direct, relay, hidden, mixing = np.split(points.copy(), self._ends[:-1], axis=1)
         hidden = hidden.reshape(count, HIDDEN, self.features)
-        direct[:, _OWN_FEATURES:] *= self._ahead
-        hidden[:, :, _OWN_FEATURES:] *= np.abs(self._ahead)
+        direct[:, OWN_FEATURES:] *= self._ahead
+        hidden[:, :, OWN_FEATURES:] *= np.abs(self._ahead)
         # More error must always ask for more drive, or the loop could rest away from its set-point.
         direct[:, 0] = np.exp(direct[:, 0]) + np.maximum(-mixing * hidden[:, :, 0], 0).sum(axis=1)
         seconds = problem.period / 2 + problem.reaction_time * np.exp(np.minimum(times, np.log(20)))
@@ -104,7 +104,7 @@ class Design:
         now, lately = (signal(goal.hold, *pair) for pair in zip(_READING_NAMES, times, strict=False))
         unit = 1 / problem.error_unit
         sums = [{signal(goal.at): unit, now: -unit} if isinstance(goal.at, str) else {"": goal.at * unit, now: -unit}]
-        sums.append({now: unit, lately: -unit})
+        sums += [{now: unit, lately: -unit}, {signal(goal.hold): unit, now: -unit}]
         fast, middle, slow = (
             {signal(each.name, *pair): each.push / (each.high - each.low) for each in problem.actuators}
             for pair in zip(_DRIVE_NAMES, times[DRIVE_FAST:], strict=False)

@@ -10,7 +10,9 @@ from pi_neuron.devices.driver import Output
 from pi_neuron.tuning.twin import Fit, Response
 
 # The network runs about this many times in one reaction time.
-STEPS_PER_REACTION = 8
+STEPS_PER_REACTION = 6
+# Derivative action can make up for much of a second lag, but for none of a dead time.
+SECOND_LAG_SHARE = 0.4
 # An output that must rest this long is taken for a compressor or a burner, which should seldom start.
 COMPRESSOR_REST, COMPRESSOR_CYCLE = 120.0, 1200.0
 
@@ -52,7 +54,9 @@ class Problem:
         slowest_output = max(max((part.pulse_period or 0.0) / 2, (part.min_on + part.min_off) / 4) for part in parts)
         # However quick the plant is, the sensor, the loop, the output and the twin's accuracy set a limit.
         self.reaction_time = max(
-            max(each.reaction_time for each in responses) + twin.interval / 2 + 1 / config.loop.rate,
+            max(each.dead_time + SECOND_LAG_SHARE * each.second_lag for each in responses)
+            + twin.interval / 2
+            + 1 / config.loop.rate,
             slowest_output,
             min(self.main.lag, float(np.nanmax(fit.times))) / 300,
         )

@@ -6,12 +6,21 @@ This is a quick model of the loop and its guards, for the search alone. The repo
 import numpy as np
 
 from pi_neuron.network.numbers import Array
-from pi_neuron.tuning.policy import DRIVE_FAST, DRIVE_SLOW, FIRST_WARNING, READING, READING_SLOW, Design, Policies
+from pi_neuron.tuning.policy import (
+    DRIVE_FAST,
+    DRIVE_SLOW,
+    FIRST_WARNING,
+    OWN_FEATURES,
+    READING,
+    READING_SLOW,
+    Design,
+    Policies,
+)
 from pi_neuron.tuning.problem import Actuator, Problem
 from pi_neuron.tuning.scenarios import STEPS, Scenarios
 
 # What each adds to the cost, beside an error of 1 that lasts for one reaction time.
-OVERSHOOT, TRAVEL, START, EXTRA_START, FIGHTING = 8.0, 0.12, 0.03, 2.0, 0.1
+OVERSHOOT, TRAVEL, START, EXTRA_START, FIGHTING = 8.0, 0.05, 0.03, 2.0, 0.1
 FLOAT = np.float32
 
 
@@ -48,20 +57,25 @@ def roll_out(
     mixing = policies.mixing[:, None].astype(FLOAT)
     set_points, loads, noise = (each.astype(FLOAT) for each in (scenarios.set_points, scenarios.loads, scenarios.noise))
     warnings = np.repeat(np.reshape(scenarios.warnings, (-1, STEPS, 1, shape[1])), 2, axis=0).astype(FLOAT)
-    resolution = problem.twin.resolution / problem.error_unit
-    errors = np.empty((STEPS, *shape), FLOAT)
+    resolution = float(problem.twin.resolution / problem.error_unit)
+    mean_noise = noise[::-1] / FLOAT(np.sqrt(max(1.0, problem.period / problem.twin.interval)))
+    errors, reading = np.empty((STEPS, *shape), FLOAT), np.zeros(shape, FLOAT)
+
+    def sensed(values: Array) -> Array:
+        return np.rint(values / resolution) * resolution if resolution else values
 
     for step in range(STEPS):
-        reading = sum((output.effect for output in outputs), loads[step])
+        before, reading = reading, sum((output.effect for output in outputs), loads[step])
         np.subtract(set_points[step], reading, out=errors[step])
-        reading = reading + noise[step]
-        sources[READING : READING_SLOW + 1] = np.rint(reading / resolution) * resolution if resolution else reading
+        # The memories take in all the readings of the period that has just ended.
+        sources[READING : READING_SLOW + 1] = sensed((before + reading) / 2 + mean_noise[step])
         sources[FIRST_WARNING:] = warnings[:, step]
         memory += rates * (sources - memory)
         features[0] = set_points[step] - memory[READING]
         features[1] = memory[READING] - memory[READING_SLOW]
-        features[2:4] = memory[DRIVE_FAST:DRIVE_SLOW] - memory[DRIVE_SLOW]
-        features[4:] = sources[FIRST_WARNING:] - memory[FIRST_WARNING:]
+        features[2] = sensed(reading + noise[step]) - memory[READING]
+        features[3:OWN_FEATURES] = memory[DRIVE_FAST:DRIVE_SLOW] - memory[DRIVE_SLOW]
+        features[OWN_FEATURES:] = sources[FIRST_WARNING:] - memory[FIRST_WARNING:]
         sums = weights @ features.transpose(1, 0, 2)
         correction = (mixing @ np.tanh(sums[:, :-1]))[:, 0] + sums[:, -1]
         drive = outputs[0].act(step, memory[DRIVE_SLOW], correction, outputs[-1])
@@ -93,13 +107,16 @@ class _Output:
         self._on, self._asked, self._age = np.zeros(shape, bool), np.zeros(shape, bool), full(self._part.min_off)
         self.shares = np.empty((STEPS, *shape), FLOAT)
 
-        # The network sees a reading that is half a period and half the sensor's interval old, on average.
-        dead_time = response.dead_time * scenarios.reaction + (self._period + problem.twin.interval) / 2
-        self._delays = np.minimum(np.rint(dead_time / self._period).astype(int), STEPS)
+        hidden = scenarios.hidden_delay * response.second_lag
+        # A reading is half the sensor's interval old, on average.
+        dead_time = response.dead_time * scenarios.reaction + hidden + problem.twin.interval / 2
+        self._delays = np.minimum((dead_time / self._period + scenarios.rounding).astype(int), STEPS)
         self._scenario = np.arange(shape[1])
         self._delivered = np.zeros((2 * STEPS, *shape[::-1]), FLOAT)  # the first half is the past, at rest
         self._gain = full(self.actuator.push * scenarios.gain * problem.reach / problem.error_unit)
-        self._second_rate = full(-np.expm1(-self._period / (response.second_lag * scenarios.reaction)))
+        periods = self._period / (response.second_lag * scenarios.reaction - hidden)
+        self._second_rate = full(-np.expm1(-periods))
+        self._mean_gap = full(-np.expm1(-periods) / periods)  # the share of its gap that is left, over a period
         self._rate = full(-np.expm1(-self._period / (response.lag * scenarios.lag)))
         self._between, self.effect = full(0.0), full(0.0)
 
@@ -118,8 +135,9 @@ class _Output:
         self.shares[step] = self.share
         self._delivered[STEPS + step] = (delivered - self._first).T
         arriving = self._delivered[STEPS + step - self._delays, self._scenario].T
-        self._between += self._second_rate * (arriving - self._between)
-        self.effect += self._rate * (self._gain * self._between - self.effect)
+        gap = arriving - self._between
+        self.effect += self._rate * (self._gain * (arriving - self._mean_gap * gap) - self.effect)
+        self._between += self._second_rate * gap
         return self.actuator.push * self.share
 
     def wear(self, problem: Problem) -> Array:

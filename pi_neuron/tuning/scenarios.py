@@ -11,6 +11,7 @@ from pi_neuron.tuning.twin import respond
 # Most plants are near the twin. The others have these times its mass, and count for less.
 NEAR, MASSES, FAR_WEIGHT = 12, (0.55, 0.6, 1.8, 2.0), 0.25
 STEPS = 320
+HIDDEN_DELAY = 0.1
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Scenarios:
     gain: Array  # each of these three is a factor on the twin's
     lag: Array
     reaction: Array
+    hidden_delay: Array  # the share of the twin's second lag that is really dead time
+    rounding: Array  # from 0 to 1, so that dead times in whole periods are right on average
     first_drive: Array
     set_points: Array
     approach: Array  # 1 or -1 while the reading heads for a new set-point, and so could overshoot. Else 0
@@ -72,18 +75,18 @@ def draw_scenarios(problem: Problem, rng: np.random.Generator) -> Scenarios:
         )
         warnings.append(traces.T / unit)
 
-    # Each run of the network sees the mean of several readings.
-    noise = twin.noise / np.sqrt(max(1.0, problem.period / twin.interval)) / problem.error_unit
     return Scenarios(
         np.array([1.0] * NEAR + [FAR_WEIGHT] * len(MASSES)),
         spread(0.15),
         np.concatenate([spread(0.12)[:NEAR], MASSES]),
         spread(0.12),
+        rng.uniform(0, HIDDEN_DELAY, count),
+        (rng.permutation(count) + 0.5) / count,
         first_drive,
         np.broadcast_to(change, (STEPS, count)),
         approach,
         loads,
-        noise * rng.standard_normal((STEPS, count)),
+        twin.noise / problem.error_unit * rng.standard_normal((STEPS, count)),
         warnings,
     )
 

@@ -13,7 +13,7 @@ from pi_neuron.tuning.rollout import costs_of
 from pi_neuron.tuning.scenarios import draw_scenarios
 
 # First the direct path and the memories alone, which settle quickly. Then the neurons too.
-LINEAR_GENERATIONS, GENERATIONS = 50, 130
+LINEAR_GENERATIONS, GENERATIONS = 70, 70
 SCENARIO_SETS = 12
 
 

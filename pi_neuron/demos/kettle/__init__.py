@@ -1,0 +1,1 @@
+"""A kettle whose thermostat overshoots, to explore and tune."""

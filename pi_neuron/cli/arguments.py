@@ -167,6 +167,10 @@ def _add_remote_commands(add: AddCommand) -> None:
     rollback = remote("rollback", "end a trial, or go back to an earlier version")
     rollback.add_argument("version", type=int, nargs="?", metavar="N", help="default: one step back")
     rollback.add_argument("--partial", action="store_true", help="allow a model that omits outputs")
+    explore = remote("explore", "step the goals' outputs until the plant's answer is clear, for `tune`", "explore")
+    explore.add_argument("-o", "--output", type=Path, required=True, metavar="CSV", help="the recording to write")
+    explore.add_argument("--patience", metavar="DURATION", help="how long an output may show no effect; default: 20m")
+    explore.add_argument("--fetch", action="store_true", help="only write what the last test has recorded")
     remote("stop", "hold every output safe, also across restarts", "stop")
     remote("resume", "end a stop, and clear latched cut-offs")
 

@@ -35,6 +35,7 @@ class Override:
     output: int
     value: float | None
     seconds: float = 0.0
+    is_renewal: bool = False  # it only extends the one before, and gets no line in the journal
 
 
 @dataclass(frozen=True)

@@ -136,7 +136,10 @@ class SharedState:
         self._write_rest()
 
     def latest(self) -> Row:
-        flat = self._struct.unpack(self.fine.newest())
+        return self.unpack(self.fine.newest())
+
+    def unpack(self, row: bytes) -> Row:
+        flat = self._struct.unpack(row)
         start = len(Row._fields) - len(self._widths)
         fields = list(flat[:start])
         for width in self._widths:

@@ -94,12 +94,13 @@ class Ticker:
             case messages.SetInputs(values):
                 for index, value in values.items():
                     self._set_input(index, value, now)
-            case messages.Override(index, value, seconds):
+            case messages.Override(index, value, seconds, is_renewal):
                 if value is None:
                     engine.override(index)
                 elif not engine.stopped:
                     engine.override(index, value, now + seconds)
-                    self._announcer.override(index, value, seconds)
+                    if not is_renewal:
+                        self._announcer.override(index, value, seconds)
             case messages.Ping():
                 self.follow_holds()
         self._update_flags()

@@ -21,6 +21,7 @@ class Controls:
         self._is_stopped = is_stopped
         self.settings = Settings(config, store, link)
         self.touched: set[str] = set()  # the inputs that a request has set
+        self.before_override: Callable[[str], None] = lambda name: None  # also before one is ended
 
     def restore_command(self, model: messages.Load) -> messages.Restore:
         return messages.Restore(model, self.settings.restore_command())
@@ -41,6 +42,7 @@ class Controls:
         """Override an output, and return for how many seconds. The default is the longest allowed."""
         _require_known("output", name, self._output_index)
         seconds = self._config.outputs[name].override_length(name, value, seconds)
+        self.before_override(name)
         if not self._is_stopped():
             self._link.call(messages.Override(self._output_index[name], float(value), seconds))
         if self._is_stopped():  # also if the stop came meanwhile, since that ends the override
@@ -49,6 +51,7 @@ class Controls:
 
     def end_override(self, name: str) -> None:
         _require_known("output", name, self._output_index)
+        self.before_override(name)
         self._link.call(messages.Override(self._output_index[name], None))
 
     def _check_input(self, name: str, value: float | None) -> None:

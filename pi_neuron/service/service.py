@@ -20,6 +20,8 @@ from pi_neuron.service.teaching.examples import Examples
 from pi_neuron.service.teaching.teacher import Teacher
 from pi_neuron.service.tls import check_tls
 from pi_neuron.service.tokens import Tokens
+from pi_neuron.service.tuning.explorer import Explorer
+from pi_neuron.service.tuning.tuner import Tuner
 
 
 class Service:
@@ -38,6 +40,9 @@ class Service:
         self.tally = Tally(config, self.history)
         self.examples = Examples(config, self.store, record)
         self.teacher = Teacher(config, self.examples, self.history)
+        self.explorer = Explorer(config, record, self.history, self.link, self.monitor)
+        self.controls.before_override = self.explorer.give_way
+        self.tuner = Tuner(config, self.explorer, self.history, self.models)
         self.at_exit: list[Callable[[], object]] = []  # run when the daemon ends in good order; must be quick
         self.scene: Callable[[], dict[str, object]] | None = None  # a simulated demo's plant, as JSON to draw
 

@@ -14,6 +14,7 @@ from pi_neuron.web import (
     model_routes,
     state_routes,
     teaching_routes,
+    tuning_routes,
     view_routes,
 )
 from pi_neuron.web.bodies import DESCRIBED
@@ -49,7 +50,16 @@ def create_app(service: Service) -> FastAPI:
     app.state.changes, app.state.previews = ModelQueue(), ModelQueue()  # apart, so no reader holds up a change
     app.state.feed = Feed(service)
     answer_errors(app)
-    for routes in (state_routes, model_routes, control_routes, history_routes, teaching_routes, view_routes, metrics):
+    for routes in (
+        state_routes,
+        model_routes,
+        control_routes,
+        history_routes,
+        teaching_routes,
+        tuning_routes,
+        view_routes,
+        metrics,
+    ):
         app.include_router(routes.router)
     add_pages(app)
     return app

@@ -1,0 +1,1 @@
+"""The jobs that explore a plant, and tune a controller for it."""

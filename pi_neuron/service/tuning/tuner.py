@@ -1,0 +1,62 @@
+"""The job that tunes a candidate on a step test or on the recent history. The work is done by `tuning.worker`."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import Field
+
+from pi_neuron.config.schema import Config
+from pi_neuron.errors import ConflictError
+from pi_neuron.formats.model.model_json import dumps
+from pi_neuron.loop.shared_state import COARSE_INTERVAL
+from pi_neuron.service.history.recent import RecentTicks
+from pi_neuron.service.jobs import Arguments, JobRunner, WorkerJob
+from pi_neuron.service.models.running import Models
+from pi_neuron.service.tuning.explorer import Explorer
+from pi_neuron.simulation.recording import Recording
+from pi_neuron.validation import PositiveDuration, Strict
+
+
+class TuneOptions(Strict):
+    source: Literal["explored", "history"] = "explored"
+    last: PositiveDuration | None = Field(None, description="Of the history, only this much")
+    gentle: float = Field(1.0, ge=0.01, le=100, description="Above 1 spares the outputs; below 1 holds tighter")
+    seed: int = Field(0, ge=0, lt=2**32)
+
+
+@dataclass
+class Tuning(WorkerJob):
+    stage: str | None = None
+    figures: dict[str, Any] | None = None  # the report as JSON
+
+    def hear(self, news: dict[str, Any]) -> None:
+        super().hear(news)
+        self.stage = news["stage"]
+
+
+class Tuner(JobRunner[Tuning]):
+    def __init__(self, config: Config, explorer: Explorer, history: RecentTicks, models: Models) -> None:
+        super().__init__("tuning", "pi_neuron.tuning.worker", Tuning())
+        self._config, self._explorer, self._history, self._models = config, explorer, history, models
+
+    def start(self, options: TuneOptions) -> Tuning:
+        def prepare() -> tuple[Tuning, Arguments]:
+            if not self._config.goals:
+                raise ConflictError("tuning", "the config has no goal", "add [[goals]] with hold, at and with")
+            recording = self._explorer.recording() if options.source == "explored" else self._recent(options.last)
+            network = self._models.running().network
+            return Tuning("running", rows=len(recording)), {
+                # Without its file, which may be older than the running model.
+                "config": self._config.model_copy(update={"model": None}),
+                "recording": recording,
+                "model": dumps(network) if network else None,
+                "gentle": options.gentle,
+                "seed": options.seed,
+            }
+
+        return self._launch(prepare)
+
+    def _recent(self, last: float | None) -> Recording:
+        """Every tick, or the coarse rows where those reach much further back."""
+        fine, coarse = self._history.recent(last), self._history.recent(last, COARSE_INTERVAL)
+        return coarse if coarse.gaps.sum() > 2 * fine.gaps.sum() else fine

@@ -45,6 +45,17 @@ def one_layer(inputs, outputs, weights, biases, activation="sigmoid"):
 AND = one_layer(["a", "b"], ["led"], [[20, 20]], [-30])
 OR = one_layer(["a", "b"], ["led"], [[20, 20]], [-10])
 
+REMEMBERING_CONFIG = """
+inputs.temp = {type = "setting", initial = 20, valid = [0, 50], unit = "°C"}
+outputs.heater = {type = "pwm", pin = 17}
+"""
+REMEMBERING = one_layer(
+    ["temp", {"name": "temp_lately", "of": "temp", "smoothing": 1_000_000}, {"name": "heater_before", "of": "heater"}],
+    ["heater"],
+    [[-0.1, 0.1, 1]],
+    [0],
+) | {"format": 2, "period": 0.1}
+
 
 def wait_until(condition, timeout=15.0):
     """The first true result of `condition`."""

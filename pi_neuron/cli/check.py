@@ -29,6 +29,10 @@ def check(arguments: Namespace) -> None:
         path = config.locate(config.model)
         network = model_json.load(path)
         model = f"a {network.shape} network ({network.digest[:12]})"
+        if network.period:
+            model += f", run every {network.period:g}s"
+        if network.memories:
+            model += f", which remembers {', '.join(dict.fromkeys(str(port.of) for port in network.memories))}"
         notes += _check_model(path, network, config, _state_folder(arguments))
     inputs, outputs = (", ".join(parts) or "none" for parts in (config.inputs, config.outputs))
     print(f"{arguments.config} is valid: inputs {inputs}; outputs {outputs}; {config.loop.rate:g} Hz; {model}")

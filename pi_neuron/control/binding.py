@@ -48,12 +48,16 @@ def bind(network: "Network", config: Config, partial: bool = True) -> BoundModel
         network.fold(input_order + [port.name for port in network.memories]),
         tuple(input_order.index(name) for name in sources if name in config.inputs),
         tuple(map(output_order.index, network.output_names)),
-        tuple(bind_memory(port, network.period, config) for port in network.memories),
+        bind_memories(network, config),
         network.period,
     )
 
 
-def bind_memory(port: "Port", period: float | None, config: Config) -> BoundMemory:
+def bind_memories(network: "Network", config: Config) -> tuple[BoundMemory, ...]:
+    return tuple(_bind_memory(port, network.period, config) for port in network.memories)
+
+
+def _bind_memory(port: "Port", period: float | None, config: Config) -> BoundMemory:
     source = port.of or port.name
     part = config.inputs.get(source)
     return BoundMemory(

@@ -26,6 +26,7 @@ class Engine:
             for index, part in enumerate(config.inputs.values())
             if part.derived_from
         }
+        self.model: BoundModel | None = None
         self._proposer = Proposer(config, None)
         self.time = now  # of the latest step
         self.deadline = now  # nothing changes before this, unless a reading or a command arrives
@@ -60,6 +61,7 @@ class Engine:
 
     def load(self, model: BoundModel | None) -> None:
         """Take new weights. No timer is reset, and a memory that the old weights also had carries on."""
+        self.model = model
         if model and model.is_timed:
             self._proposer = TimedProposer(self._config, model, self.guards, self._proposer.memories)
         else:

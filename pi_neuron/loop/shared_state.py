@@ -5,23 +5,22 @@ The supervisor makes the memory before it forks, so the history outlasts both ot
 
 import mmap
 import struct
-import time
 from collections.abc import Callable
 from math import ceil, nan
 from typing import NamedTuple
-from zlib import crc32
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.readings import Readings
 from pi_neuron.guards.chain import GuardChain
 from pi_neuron.guards.reason import Reason
 from pi_neuron.loop.clock import now
+from pi_neuron.loop.ring import Ring
+from pi_neuron.loop.shared_memories import SharedMemories
 
-RING_BYTES = 4_000_000
 COARSE_INTERVAL = 5.0
 # Between slower ticks the loop shows that it is alive, so that a freeze is noticed as soon at any rate.
 PULSE_INTERVAL = 0.2
-STOPPED, TRIAL, OVERFLOWED, RUNNING, FIRST, RESUMED = 1, 2, 4, 8, 16, 32  # bits of `flags`
+STOPPED, TRIAL, OVERFLOWED, RUNNING, FIRST, RESUMED, TIMED = 1, 2, 4, 8, 16, 32, 64  # bits of `flags`
 ONE_TICK_ONLY = FIRST | RESUMED
 
 
@@ -54,35 +53,6 @@ class Row(NamedTuple):
         return self.values + self.levels + self.switched_at + self.overrides + self.override_ends + self.guards
 
 
-class Ring:
-    def __init__(self, row_size: int) -> None:
-        self.row_size = row_size
-        self.slots = max(RING_BYTES // row_size, 16)
-        self.memory = mmap.mmap(-1, self.slots * row_size)
-        # A checksum for each slot, then the newest slot. Words, so that a 32-bit Pi writes each whole.
-        self._words = memoryview(mmap.mmap(-1, 4 * (self.slots + 1))).cast("I")
-
-    @property
-    def newest_slot(self) -> int:
-        return self._words[-1]
-
-    def append(self, row: bytes) -> None:
-        words, size = self._words, self.row_size
-        slot = (words[-1] + 1) % self.slots
-        self.memory[slot * size : (slot + 1) * size] = row
-        words[slot] = crc32(row)
-        words[-1] = slot
-
-    def newest(self) -> bytes:
-        while True:
-            slot = self._words[-1]
-            row = self.memory[slot * self.row_size : (slot + 1) * self.row_size]
-            # ARM may show another core's writes out of order.
-            if crc32(row) == self._words[slot]:
-                return row
-            time.sleep(0)
-
-
 class SharedState:
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -96,6 +66,7 @@ class SharedState:
         self.pack_head, self._pack_body = (struct.Struct("=" + "".join(part)).pack for part in (head, body))
         self.fine = Ring(self._struct.size)  # every tick
         self.coarse = Ring(self._struct.size)  # one tick in each COARSE_INTERVAL
+        self.memories = SharedMemories()
         self._words = memoryview(mmap.mmap(-1, 16)).cast("I")
         self.saved_until = memoryview(mmap.mmap(-1, 8)).cast("d")  # the time of the last row that is on disk
         self._write_rest()
@@ -160,3 +131,4 @@ class SharedState:
         row = self.pack_head(now(), nan, 0, 0, 0, 0) + self.describer(no_readings, guards)()
         self.fine.append(row)
         self.coarse.append(row)
+        self.memories.append(nan, (), [])

@@ -16,6 +16,7 @@ from pi_neuron.loop.shared_state import (
     RESUMED,
     RUNNING,
     STOPPED,
+    TIMED,
     TRIAL,
     SharedState,
 )
@@ -57,6 +58,8 @@ class Ticker:
             self._follower.publish()  # first, so that a latch that has reached a pin outlasts a crash
             self._pins.write(engine.outputs)
             self._body = self._describe()
+            if engine.model and engine.model.memories:
+                shared.memories.append(now, engine.model.memories, engine.remembered())
             self._announcer.announce(engine)
 
         self.ticks += 1
@@ -129,9 +132,10 @@ class Ticker:
             self.engine.readings.take(index, value, now)
 
     def _update_flags(self) -> None:
-        in_trial = self._trial_ends != NEVER
+        in_trial, model = self._trial_ends != NEVER, self.engine.model
         self._flags &= ONE_TICK_ONLY
         self._flags |= STOPPED * self.engine.stopped | TRIAL * in_trial | RUNNING * self._restored
+        self._flags |= TIMED * bool(model and model.is_timed)
 
     def _do_chores(self, now: float, row: bytes) -> None:
         self._next_poll = now + POLL_INTERVAL

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pi_neuron.errors import InvalidError, TooLargeError, shown, suggest
+from pi_neuron.network import MOST_MEMORIES
 from pi_neuron.network.fast.folded import Folded
 from pi_neuron.network.fast.folding import fold
 from pi_neuron.network.numbers import Array, counted
@@ -17,7 +18,7 @@ from pi_neuron.network.parts import TRANSPOSED, Check, Layer, Port, seconds_betw
 
 __all__ = ["Check", "Layer", "Network", "Port", "refuse_past_limit"]
 
-LIMITS = {"parameters": 500_000, "layers": 64, "checks": 1_000, "memories": 64}
+LIMITS = {"parameters": 500_000, "layers": 64, "checks": 1_000, "memories": MOST_MEMORIES}
 SHORTEST_PERIOD, LONGEST_PERIOD = 0.01, 3600.0
 CHECK_TOLERANCE = 1e-4
 
@@ -95,6 +96,12 @@ class Network:
     def digest(self) -> str:
         """SHA-256 of the canonical form (docs/model-format.md), in hexadecimal."""
         return hashlib.sha256(b"".join(self._canonical_form())).hexdigest()
+
+    def with_memories(self, memories: Iterable[Port], period: float | None) -> "Network":
+        """A copy with this period, in which each input that has the name of one of `memories` is that memory."""
+        known = {port.name: port for port in memories}
+        inputs = [replace(known.get(port.name, port), offset=port.offset, scale=port.scale) for port in self.inputs]
+        return replace(self, inputs=tuple(inputs), period=period)
 
     def predict(self, rows: ArrayLike) -> Array:
         """Outputs of shape (n, outputs) for inputs of shape (n, inputs). Safe from any thread."""

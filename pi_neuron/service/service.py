@@ -38,8 +38,8 @@ class Service:
         self.monitor = Monitor(config, record, holds, self.history, self.models, simulated)
         self.controls = Controls(config, self.store, self.link, simulated, self.monitor.is_stopped)
         self.tally = Tally(config, self.history)
-        self.examples = Examples(config, self.store, record)
-        self.teacher = Teacher(config, self.examples, self.history)
+        self.examples = Examples(config, self.store, record, self.models)
+        self.teacher = Teacher(config, self.examples, self.history, record, self.models)
         self.explorer = Explorer(config, record, self.history, self.link, self.monitor)
         self.controls.before_override = self.explorer.give_way
         self.tuner = Tuner(config, self.explorer, self.history, self.models)

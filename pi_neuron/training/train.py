@@ -96,6 +96,8 @@ def _fit(
     best = search.run(blueprint.parameters_of(start) if start else None)
 
     network = blueprint.network(best.parameters)
+    if start:
+        network = network.with_memories(start.memories, start.period)
     scores, warnings = assess(network, x.values[held] if len(held) else x.values, blueprint, problem)
     notes = [*_remarks(blueprint, x, y), *warnings]
     if target_error is not None and not best.is_enough:

@@ -1,16 +1,20 @@
 """The program that trains for the daemon."""
 
 import time
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from pi_neuron.worker import serve, tell
+
+if TYPE_CHECKING:
+    from pi_neuron.network.parts import Port
 
 # The first steps are all told, so that a quick job still has a curve to show.
 STEPS_ALL_TOLD = 200
 NEWS_INTERVAL = 0.1
 
 
-def work(**arguments: Any) -> dict[str, Any]:
+def work(memories: "Sequence[Port]", period: float | None, **arguments: Any) -> dict[str, Any]:
     # Imports are work too, so they wait until the priority is low.
     from pi_neuron.formats.model.model_json import to_document
     from pi_neuron.training.search import Progress
@@ -25,7 +29,7 @@ def work(**arguments: Any) -> dict[str, Any]:
             tell(progress=progress.fraction, loss=[progress.step, progress.training_loss, progress.held_out_loss])
 
     network, report = train(**arguments, progress=tell_progress)
-    return {"candidate": to_document(network), "report": str(report)}
+    return {"candidate": to_document(network.with_memories(memories, period)), "report": str(report)}
 
 
 if __name__ == "__main__":

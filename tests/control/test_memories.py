@@ -10,6 +10,8 @@ from pi_neuron.config.load import parse_config
 from pi_neuron.control.binding import bind
 from pi_neuron.control.engine import Engine
 
+PULSED = {"type": "slow_pwm", "pin": 17, "active_low": False, "period": "4s", "min_on": "0s", "min_off": "0s"}
+
 
 def config_with(output=None, cutoffs=(), **x):
     inputs = {"x": {"type": "remote", "max_age": "48h", **x}}
@@ -37,7 +39,7 @@ def run_to(engine, now):
 
 
 @pytest.mark.parametrize("period", [5, None])
-@pytest.mark.parametrize("output", [{"type": "value"}, {"type": "slow_pwm", "pin": 17, "active_low": False}])
+@pytest.mark.parametrize("output", [{"type": "value"}, PULSED])
 def test_smoothing_has_taken_in_the_period_just_ended(period, output):
     controller = Controller(config_with(output), model(period=period, of="y", smoothing=20))
     controller.step(0, {"x": 0.5})

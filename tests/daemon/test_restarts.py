@@ -5,7 +5,7 @@ import time
 import pytest
 
 from pi_neuron.journal import LINES_PER_TOPIC
-from pi_neuron.loop.shared_state import Ring
+from pi_neuron.loop.ring import Ring
 from tests.daemon.heater import CONFIG, MODEL, ON, PIN, heating, kill_api, kill_everything, kill_loop
 from tests.daemons import wait_until
 

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pi_neuron.demos.catalogue import demo_names
-from tests.daemons import COMMAND, XOR, XOR_CONFIG, one_layer, wait_until
+from tests.daemons import COMMAND, REMEMBERING, REMEMBERING_CONFIG, XOR, XOR_CONFIG, one_layer, wait_until
 from tests.dashboard.parts import button, group, model_of, panel, slider
 
 GREY = ("filter", "grayscale(1)")
@@ -197,3 +197,15 @@ def test_a_latched_condition_is_named(new_daemon, dashboard):
     page = dashboard(new_daemon(XOR_CONFIG + cutoff, XOR).start())
     expect(page.get_by_text("Latched cut-off: led, when a < 1 and not b.")).to_be_visible()
     expect(panel(page, "Outputs")).to_contain_text("now a is 0, b is 0; it is latched until a resume")
+
+
+def test_a_model_with_memories_is_drawn_and_can_be_edited(new_daemon, dashboard):
+    daemon = new_daemon(REMEMBERING_CONFIG, REMEMBERING).start()
+    page = dashboard(daemon)
+    expect(page.locator("g.terminal", has_text="temp_lately")).to_contain_text("20")
+    page.get_by_label("Input across").select_option("heater_before")
+    expect(page.locator("#map .dot")).to_be_visible()
+    page.locator("#neuron").get_by_role("slider").first.press("ArrowRight")
+    wait_until(lambda: daemon.http.get("/api/model").json()["layers"][0]["weights"] != [[-0.1, 0.1, 1]])
+    model = daemon.http.get("/api/model").json()
+    assert (model["period"], model["inputs"]) == (0.1, REMEMBERING["inputs"])

@@ -8,6 +8,7 @@ import pytest
 
 from pi_neuron import InvalidError, Layer, Network, StorageError, TooLargeError, load, save
 from pi_neuron.formats.model.model_json import ModelDocument, dumps, from_document, loads, to_document
+from tests.daemons import one_layer
 
 MODEL = {
     "format": 1,
@@ -173,3 +174,31 @@ def test_errors_name_the_file(tmp_path):
 def test_the_schema_describes_every_form_of_activation():
     forms = ModelDocument.model_json_schema()["$defs"]["LayerDocument"]["properties"]["activation"]["anyOf"]
     assert [form.get("type", "object") for form in forms] == ["string", "object", "array"]
+
+
+def test_memories_and_a_period_are_kept_and_are_part_of_the_digest():
+    changes = [{}, {"period": 5}, {"period": 6}]
+    for memory in ({"of": "heater"}, {"of": "fan"}, {"of": "fan", "delay": 3}, {"of": "fan", "smoothing": 3}):
+        changes.append({"inputs": [{"name": "x", **memory}]})
+    networks = [from_document(one_layer(["x"], ["y"], [[1]], [0]) | change) for change in changes]
+    assert len({network.digest for network in networks}) == len(changes)
+    assert [to_document(network)["format"] for network in networks] == [1] + [2] * 6
+    assert [loads(dumps(network)) for network in networks] == networks
+
+
+@pytest.mark.parametrize(
+    ("change", "where"),
+    [
+        ({"period": 0}, "period"),
+        ({"period": "5s"}, "period"),
+        ({"inputs": [{"name": "x", "smoothing": 3}]}, "inputs[0].smoothing"),
+        ({"inputs": [{"name": "x", "of": "y", "delay": -1}]}, "inputs[0].delay"),
+        ({"inputs": [{"name": "x", "of": "x"}]}, "inputs[0].of"),
+        ({"outputs": [{"name": "y", "of": "x"}]}, "outputs[0].of"),
+        ({"inputs": [{"name": f"m{index}", "of": "y"} for index in range(65)]}, "inputs"),
+    ],
+)
+def test_a_wrong_memory_or_period_is_located(change, where):
+    with pytest.raises(InvalidError) as caught:
+        from_document(one_layer(["x"], ["y"], [[1]], [0]) | change)
+    assert caught.value.where == where

@@ -5,7 +5,8 @@ import pytest
 from pi_neuron.config.load import load_config
 from pi_neuron.errors import TooLargeError
 from pi_neuron.formats.model import model_json
-from pi_neuron.loop.shared_state import RUNNING, Ring, SharedState
+from pi_neuron.loop.ring import Ring
+from pi_neuron.loop.shared_state import RUNNING, SharedState
 from pi_neuron.service.history import preview
 from pi_neuron.service.history.recent import RecentTicks
 from tests.daemons import XOR, XOR_CONFIG, Daemon

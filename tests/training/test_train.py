@@ -197,3 +197,9 @@ def test_mistakes_are_named(inputs, outputs, options, message):
 def test_a_few_examples_of_a_pure_interaction_survive_the_penalty(seed):
     network, _ = train(X[:120], X[:120, 0] * X[:120, 1] > 0, seed=seed)
     assert np.mean((network.predict(UNSEEN)[:, 0] > 0.5) == (UNSEEN[:, 0] * UNSEEN[:, 1] > 0)) > 0.8
+
+
+def test_a_continued_model_keeps_its_memories_and_period():
+    start = Network(["a", Port("b", of="a", smoothing=30, delay=2)], [Layer([[1, 1]], [0])], ["y"], period=5)
+    network, _ = train(TRUTH, [0, 1, 1, 1], start=start)
+    assert (network.period, [(port.of, port.smoothing, port.delay) for port in network.memories]) == (5, [("a", 30, 2)])

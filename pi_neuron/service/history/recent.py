@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from pi_neuron.config.schema import Config
 from pi_neuron.guards.chain import GuardChain
 from pi_neuron.loop import clock
-from pi_neuron.loop.shared_state import FIRST, RESUMED, RUNNING, STOPPED, TRIAL, Ring, SharedState
+from pi_neuron.loop.ring import Ring
+from pi_neuron.loop.shared_state import FIRST, RESUMED, RUNNING, STOPPED, TIMED, TRIAL, SharedState
 from pi_neuron.simulation.recording import PER_OUTPUT, Recording, start_columns
 from pi_neuron.timing import NEVER
 
@@ -88,7 +89,7 @@ class RecentTicks:
         # A replay needs the guards' state on these rows, since it does not follow from the rows before.
         fresh = flags & (FIRST | RESUMED * self._has_latches) != 0
         fresh[:1] |= continues is None
-        fresh &= self._has_memory
+        fresh &= self._has_memory or bool((flags & TIMED).any())
         fresh[:1] |= continues is False  # the daemon may have been down, or the clock set, since the rows before
         starts = {}
         for index in np.flatnonzero(fresh).tolist():

@@ -6,7 +6,6 @@ from math import isfinite
 import numpy as np
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.proposer import with_fallbacks
 from pi_neuron.devices.driver import Input
 from pi_neuron.errors import ConflictError, InvalidError, shown, suggest
 from pi_neuron.loop.shared_state import SharedState
@@ -14,6 +13,7 @@ from pi_neuron.network.forward import activate, scale_inputs, weighted_sum
 from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import Array
 from pi_neuron.network.parts import Layer, Port
+from pi_neuron.service.models.given import present_values
 
 MOST_NEURONS_SHOWN = 2000
 # A neuron is saturated when its slope is below this share of the steepest that its function has.
@@ -46,7 +46,7 @@ class Axis:
 
 def present_inputs(network: Network, config: Config, record: SharedState) -> list[float]:
     """What the loop gives the network now, in the model's order. NaN for a fault without a fallback."""
-    given = dict(zip(config.inputs, with_fallbacks(config, record.latest().inputs), strict=True))
+    given = present_values(network, config, record)
     return [given[name] for name in network.input_names]
 
 
@@ -102,16 +102,17 @@ def _influence(network: Network, config: Config, inputs: list[float]) -> dict[st
 
     This is a finite difference, because the derivative is near zero for every input when neurons are saturated.
     """
-    parts = (config.inputs[name] for name in network.input_names)
+    parts = (config.inputs.get(port.of or port.name) for port in network.inputs)
     ends = np.array([_typical_change(*each) for each in zip(parts, network.inputs, inputs, strict=True)])
     low, high = (network.predict(np.where(np.eye(len(inputs), dtype=bool), end, inputs)) for end in ends.T)
     changes = zip(network.output_names, (high - low).T.tolist(), strict=True)
     return {output: dict(zip(network.input_names, change, strict=True)) for output, change in changes}
 
 
-def _typical_change(part: Input, port: Port, value: float) -> tuple[float, float]:
-    if part.switched:
+def _typical_change(part: Input | None, port: Port, value: float) -> tuple[float, float]:
+    """`part` is the input itself or a memory's source. It is None for a memory of an output."""
+    if part and part.switched:
         return 0.0, 1.0
-    valid = part.valid_range
+    valid = part.valid_range if part else (0.0, 1.0)
     step = (valid[1] - valid[0]) / 10 if valid and port.scale == 1 else abs(port.scale)
     return value - step / 2, value + step / 2

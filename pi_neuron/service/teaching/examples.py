@@ -8,10 +8,11 @@ import numpy as np
 import orjson
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.proposer import with_fallbacks
 from pi_neuron.errors import ConflictError, NotFoundError, require_known
 from pi_neuron.formats.table.writer import csv_header, csv_rows
 from pi_neuron.loop.shared_state import SharedState
+from pi_neuron.service.models.given import memory_names, present_values
+from pi_neuron.service.models.running import Models
 from pi_neuron.service.store import Store
 
 MAX_EXAMPLES = 10_000
@@ -25,8 +26,8 @@ class Example:
 
 
 class Examples:
-    def __init__(self, config: Config, store: Store, record: SharedState) -> None:
-        self._config, self._store, self._record = config, store, record
+    def __init__(self, config: Config, store: Store, record: SharedState, models: Models) -> None:
+        self._config, self._store, self._record, self._models = config, store, record, models
 
     def all(self) -> list[Example]:
         with self._store.transaction() as db:
@@ -34,16 +35,20 @@ class Examples:
             return [Example(number, orjson.loads(inputs), orjson.loads(outputs)) for number, inputs, outputs in rows]
 
     def add(self, inputs: Mapping[str, float], outputs: Mapping[str, float]) -> Example:
-        """What is left out takes its present value. It replaces an example with the same inputs, which it corrects."""
+        """What is left out takes its present value. It replaces an example with the same inputs, which it corrects.
+
+        The running model's memories count as inputs.
+        """
         config, row = self._config, self._record.latest()
+        present = present_values(self._models.running().network, config, self._record)
         for name, value in inputs.items():
-            require_known("inputs", name, "input", config.inputs)
-            config.inputs[name].require_valid(f"inputs.{name}", value)
+            require_known("inputs", name, "input", present)
+            if name in config.inputs:
+                config.inputs[name].require_valid(f"inputs.{name}", value)
         for name, value in outputs.items():
             require_known("outputs", name, "output", config.outputs)
             config.outputs[name].require_possible(f"outputs.{name}", value)
-        present = zip(config.inputs, with_fallbacks(config, row.inputs), strict=True)
-        seen = {name: inputs.get(name, value) + 0.0 for name, value in present}  # -0.0 and 0.0 are the same input
+        seen = {name: inputs.get(name, value) + 0.0 for name, value in present.items()}  # -0.0 is the same as 0.0
         for name, value in seen.items():
             if isnan(value):
                 raise ConflictError(f"inputs.{name}", "it is faulted", "mend it, or give its value in the example")
@@ -65,10 +70,10 @@ class Examples:
             db.execute("DELETE FROM examples")
 
     def table(self, names: Sequence[str]) -> np.ndarray:
-        """A row for each example. NaN where one is older than an input or output of the config."""
+        """A row for each example. NaN where one is older than an input, a memory or an output."""
         examples = [example.inputs | example.outputs for example in self.all()]
         return np.array([[each.get(name, np.nan) for name in names] for each in examples]).reshape(-1, len(names))
 
     def to_csv(self) -> bytes:
-        names = [*self._config.inputs, *self._config.outputs]
+        names = [*self._config.inputs, *memory_names(self._models.running().network), *self._config.outputs]
         return b"".join([csv_header(names), *csv_rows(self.table(names))])

@@ -8,10 +8,16 @@ from pydantic import Field
 
 from pi_neuron.config.schema import Config
 from pi_neuron.errors import ConflictError, InvalidError, require_known
+from pi_neuron.loop.shared_state import SharedState
+from pi_neuron.network.model import Network
+from pi_neuron.network.numbers import Array
 from pi_neuron.network.transfer import Activation
 from pi_neuron.service.history.recent import RecentTicks
 from pi_neuron.service.jobs import JobRunner, WorkerJob
+from pi_neuron.service.models.given import memory_names, past_memories
+from pi_neuron.service.models.running import Models
 from pi_neuron.service.teaching.examples import Examples
+from pi_neuron.timing import NEVER
 from pi_neuron.validation import Strict
 
 MAX_LOSSES = 400
@@ -19,7 +25,7 @@ MAX_LOSSES = 400
 
 class Lesson(Strict):
     source: Literal["examples", "history"] = "examples"
-    inputs: list[str] | None = Field(None, min_length=1, description="Default: all")
+    inputs: list[str] | None = Field(None, min_length=1, description="Default: all, and the model's memories")
     hidden: list[Annotated[int, Field(ge=1, le=256)]] = Field([8], max_length=8)
     activation: str = "sigmoid"
     seed: int = Field(0, ge=0, lt=2**32)
@@ -42,9 +48,12 @@ class Job(WorkerJob):
 
 
 class Teacher(JobRunner[Job]):
-    def __init__(self, config: Config, examples: Examples, history: RecentTicks) -> None:
+    def __init__(
+        self, config: Config, examples: Examples, history: RecentTicks, record: SharedState, models: Models
+    ) -> None:
         super().__init__("training", "pi_neuron.training.worker", Job())
         self._config, self._examples, self._history = config, examples, history
+        self._record, self._models = record, models
 
     def start(self, lesson: Lesson) -> Job:
         def prepare() -> tuple[Job, dict[str, Any]]:
@@ -54,11 +63,12 @@ class Teacher(JobRunner[Job]):
         return self._launch(prepare)
 
     def _arguments(self, lesson: Lesson) -> dict[str, Any]:
-        """For `pi_neuron.train`."""
-        config = self._config
-        inputs, outputs = list(dict.fromkeys(lesson.inputs or config.inputs)), list(config.outputs)
+        """For the worker. The candidate keeps the running model's period, and those memories that it takes."""
+        config, network = self._config, self._models.running().network
+        known = [*config.inputs, *memory_names(network)]
+        inputs, outputs = list(dict.fromkeys(lesson.inputs or known)), list(config.outputs)
         for name in inputs:
-            require_known("inputs", name, "input", config.inputs)
+            require_known("inputs", name, "input", known)
         try:
             Activation(lesson.activation)
         except InvalidError as error:
@@ -66,12 +76,12 @@ class Teacher(JobRunner[Job]):
         if lesson.source == "examples":
             table = self._examples.table(inputs + outputs)
         else:
-            recent = self._history.recent()
-            columns = [list(config.inputs).index(name) for name in inputs]
-            table = np.hstack([recent.inputs[:, columns], recent.values])[recent.stopped == 0]
+            table = self._from_history(network, list(map(known.index, inputs)))
         table = table[np.isfinite(table).all(axis=1)]
         if len(table) < 2:
             advice = "add two or more examples" if lesson.source == "examples" else "let it run without a stop or fault"
+            if not config.inputs.keys() >= set(inputs):
+                advice += " while this model runs, since its memories are inputs too"
             raise ConflictError(lesson.source, f"usable rows: {len(table)}", advice)
         return {
             "inputs": table[:, : len(inputs)],
@@ -82,4 +92,13 @@ class Teacher(JobRunner[Job]):
             "activation": lesson.activation,
             "seed": lesson.seed,
             "hold_out": 0 if lesson.source == "examples" else None,  # each example was given in order to be learnt
+            "memories": network.memories if network else (),
+            "period": network.period if network else None,
         }
+
+    def _from_history(self, network: Network | None, columns: list[int]) -> Array:
+        """These columns of the inputs and memories, and then the outputs, for each tick that was not stopped."""
+        recent = self._history.recording(self._history.ticks(after=-NEVER), offset=0.0)
+        inputs = np.hstack([recent.inputs, past_memories(network, self._config, self._record, recent.times)])
+        table: Array = np.hstack([inputs[:, columns], recent.values])[recent.stopped == 0]
+        return table

@@ -2,7 +2,7 @@
 
 import { coalesced, get, ignoreOutage } from "./api.js";
 import { byId, choice, el, fill, setText, title, watchVisibility } from "./dom.js";
-import { likelyRange, names } from "./model.js";
+import { inputPart, inputValue, likelyRange, names } from "./model.js";
 import { extent, number, reading, share } from "./numbers.js";
 import { Plot } from "./plot.js";
 import { paint, RISING } from "./raster.js";
@@ -49,7 +49,7 @@ function build(app, panel) {
     if (!app.neurons) return;
     const [name, x, y, flat] = [output.value, across.value, up.value, isFlat()];
     const [xs, ys] = [x, y].map((input) =>
-      app.config.inputs[input].switched ? AROUND_A_SWITCH : likelyRange(app, input),
+      inputPart(app, input).switched ? AROUND_A_SWITCH : likelyRange(app, input),
     );
     const query = {
       output: name,
@@ -75,7 +75,7 @@ function build(app, panel) {
     area(points);
     if (!flat) paint(canvas, SIZE, SIZE, RISING, (column, row) => share(values[SIZE - 1 - row][column] ?? NaN, span));
     const label = (input, value) =>
-      reading(app.config.inputs[input].switched ? Math.abs(Math.round(value)) : value, app.config.inputs[input]);
+      reading(inputPart(app, input).switched ? Math.abs(Math.round(value)) : value, inputPart(app, input));
     setText(acrossName, x);
     setText(upName, flat ? name : y);
     [left, right].forEach((node, end) => setText(node, label(x, xs[end])));
@@ -83,8 +83,8 @@ function build(app, panel) {
     [least, most].forEach((node, end) => setText(node, number(span[end])));
   });
 
-  function showPlace({ inputs, outputs }) {
-    dot(inputs[across.value].value, isFlat() ? outputs[output.value].network : inputs[up.value].value);
+  function showPlace({ outputs }) {
+    dot(inputValue(app, across.value), isFlat() ? outputs[output.value].network : inputValue(app, up.value));
     plot.node.classList.toggle("old", !app.neurons);
   }
   return { refresh, showPlace, isBlank: () => !asked };

@@ -17,12 +17,28 @@ export function neuronName(model, layer, index) {
   return layer === model.layers.length - 1 ? port(model.outputs[index]).name : `n${layer + 1}.${index + 1}`;
 }
 
+const portNamed = (app, name) => app.model?.inputs.map(port).find((each) => each.name === name) ?? port(name);
+
+/** How to show an input. A memory has the unit and range of its source. */
+export function inputPart(app, name) {
+  const { of, smoothing } = portNamed(app, name);
+  if (!of) return app.config.inputs[name] ?? {};
+  const { unit, range, switched } = app.config.inputs[of] ?? app.config.outputs[of] ?? {};
+  return { unit, range: switched ? [0, 1] : range, switched: switched && !smoothing, pins: [] };
+}
+
+/** An input's or a memory's present value, or null if it has none. */
+export function inputValue(app, name) {
+  if (name in app.config.inputs) return app.state?.inputs[name].value ?? null;
+  return app.neurons?.inputs[names(app.model.inputs).indexOf(name)] ?? null;
+}
+
 /** Where an input is likely to be: what the model was scaled for, within what the config allows. */
 export function likelyRange(app, name) {
-  const part = app.config.inputs[name];
+  const part = inputPart(app, name);
   if (part.switched) return [0, 1];
-  const { offset, scale } = app.model?.inputs.map(port).find((each) => each.name === name) ?? port(name);
-  if (offset === 0 && scale === 1) return part.range ?? extent([0, 1, 2 * (app.state?.inputs[name].value ?? 0)]);
+  const { offset, scale } = portNamed(app, name);
+  if (offset === 0 && scale === 1) return part.range ?? extent([0, 1, 2 * (inputValue(app, name) ?? 0)]);
   const [least, most] = part.range ?? [-Infinity, Infinity];
   const [low, high] = [Math.max(offset - 2.5 * Math.abs(scale), least), Math.min(offset + 2.5 * Math.abs(scale), most)];
   return low < high ? [low, high] : part.range;
@@ -33,9 +49,10 @@ export function* differences(before, after) {
   const shapes = [before, after].map((model) => sizes(model).join("–"));
   if (shapes[0] !== shapes[1]) return yield ["shape", ...shapes];
   const pairs = function* () {
+    yield ["period", before.period, after.period];
     for (const key of ["inputs", "outputs"])
       for (const [index, now] of after[key].map(port).entries())
-        for (const field of ["name", "offset", "scale"])
+        for (const field of ["name", "offset", "scale", "of", "smoothing", "delay"])
           yield [`${now.name} ${field}`, port(before[key][index])[field], now[field]];
     for (const [at, layer] of after.layers.entries()) {
       const old = before.layers[at];
@@ -50,5 +67,5 @@ export function* differences(before, after) {
       }
     }
   };
-  for (const pair of pairs()) if (pair[1] !== pair[2]) yield pair;
+  for (const pair of pairs()) if (pair[1] !== pair[2]) yield pair.map((each) => each ?? "none");
 }

@@ -1,7 +1,7 @@
 // A small network as a graph: inputs on the left, pins on the right.
 
 import { setAttributes, setLevel, setText, svg } from "./dom.js";
-import { names, neuronName, sizes } from "./model.js";
+import { inputPart, inputValue, names, neuronName, sizes } from "./model.js";
 import { clamp, largest, number, reading, share } from "./numbers.js";
 
 const MOST_ANIMATED = 120;
@@ -88,7 +88,8 @@ export function drawGraph(app, width) {
       return { layer, index, node, value };
     }),
   );
-  const inputs = inputNames.map((name, at) => terminal(name, config.inputs[name], 1, place(0, at)[1], box));
+  const parts = inputNames.map((name) => inputPart(app, name));
+  const inputs = inputNames.map((name, at) => terminal(name, parts[at], 1, place(0, at)[1], box));
   const heights = outputNames.map((_, at) => place(shape.length - 1, at)[1]);
   const outputs = outputNames.map((name, at) =>
     terminal(name, config.outputs[name], width - box.width - 1, heights[at], box),
@@ -138,8 +139,8 @@ export function drawGraph(app, width) {
         node.classList.toggle("saturated", Boolean(neurons?.layers?.[layer].saturated[index]));
       }
       inputNames.forEach((name, at) => {
-        const { value, ok } = state.inputs[name];
-        inputs[at].show(value, !ok, config.inputs[name].switched ? value : 0);
+        const value = inputValue(app, name);
+        inputs[at].show(value, state.inputs[name]?.ok === false, parts[at].switched ? value : 0);
       });
       outputNames.forEach((name, at) => {
         const [{ value, reason }, { range }] = [state.outputs[name], config.outputs[name]];

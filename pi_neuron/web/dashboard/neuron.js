@@ -107,7 +107,7 @@ function build(app, panel) {
   const [transfer, curve, mark] = [functionControls(app, at, index), curveView(), el("span.badge.warn", "saturated")];
   const { scale, offset } = port(at === app.model.layers.length - 1 ? app.model.outputs[index] : "");
   const proposal = el("output");
-  const scaledInputs = at === 0 && app.model.inputs.some((entry) => typeof entry !== "string");
+  const scaledInputs = at === 0 && app.model.inputs.map(port).some(({ offset, scale }) => offset !== 0 || scale !== 1);
   const fields = el(
     "fieldset",
     list,

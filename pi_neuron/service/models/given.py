@@ -1,0 +1,36 @@
+"""What the loop gives the network: the readings with their fallbacks, and the model's own memories."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pi_neuron.config.schema import Config
+from pi_neuron.control.binding import bind_memories
+from pi_neuron.control.proposer import with_fallbacks
+from pi_neuron.loop.shared_state import SharedState
+from pi_neuron.network.model import Network
+from pi_neuron.network.numbers import Array
+
+
+def present_values(network: Network | None, config: Config, record: SharedState) -> dict[str, float]:
+    """Every input of the config and every memory of the model. NaN for a fault without a fallback."""
+    values = dict(zip(config.inputs, with_fallbacks(config, record.latest().inputs), strict=True))
+    if network and network.memories:
+        remembered = record.memories.latest(bind_memories(network, config))
+        values.update(zip(memory_names(network), remembered, strict=True))
+    return values
+
+
+def past_memories(network: Network | None, config: Config, record: SharedState, times: Array) -> Array:
+    """A column for each memory, at these monotonic times. NaN where the loop did not step with these memories."""
+    memories = bind_memories(network, config) if network else ()
+    table = np.full((len(times), len(memories)), np.nan)
+    if memories:
+        past = record.memories.past(memories)
+        for row, time in enumerate(times.tolist()):
+            table[row] = past.get(time, np.nan)
+    return table
+
+
+def memory_names(network: Network | None) -> Sequence[str]:
+    return [port.name for port in network.memories] if network else []

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ import pi_neuron
 from pi_neuron import Controller, InvalidError, Layer, Network
 from pi_neuron.tuning.recordings import read_recordings
 from tests.daemons import cli
-from tests.tuning.pots import CONFIG, config_from, step_test, write_table
+from tests.tuning.pots import CONFIG, POT, config_from, step_test, write_table
 
 LAMP = '[inputs.dark]\ntype = "remote"\n[outputs.lamp]\ntype = "digital"\npin = 27\n'
 
@@ -73,3 +74,25 @@ def test_a_missing_column_or_goal_is_named(folder):
         pi_neuron.tune("config.toml", write_table(folder / "a.csv", {"time": [0, 5], "temp": [20, 21]}))
     with pytest.raises(InvalidError, match="goals: the config has none"):
         pi_neuron.tune(config_from(CONFIG.partition("[[goals]]")[0]), "steps.csv")
+
+
+def test_separate_goals_end_in_one_model_and_progress_only_rises(folder, monkeypatch):
+    def one_neuron(problem, seed, progress):
+        progress(1.0)
+        push = problem.actuators[0].push
+        return Network([problem.goal.hold], [Layer([[-push]], [10 * push], "satlin")], problem.goal.outputs, period=5)
+
+    monkeypatch.setattr("pi_neuron.tuning.tune.train_controller", one_neuron)  # the search itself takes seconds
+    second = '[inputs.cold]\ntype = "remote"\n[outputs.fan]\ntype = "pwm"\npin = 22\n'
+    second += '[[goals]]\nhold = "cold"\nat = 10\nwith = "fan"\n'
+    cooled = step_test(replace(POT, gain=-30, lag=300), levels=(0, 0.2, 0.9, 0.5, 0.5, 0.8))
+    table = write_table(folder / "two.csv", step_test() | {"cold": cooled["temp"], "fan": cooled["heater"]})
+    seen = []
+    network, report = pi_neuron.tune(
+        config_from(CONFIG + second + LAMP), table, progress=lambda done, _: seen.append(done)
+    )
+    assert network.output_names == ("heater", "fan")
+    assert network.predict([[9.5, 10.25]])[0] == pytest.approx([0.5, 0.25])
+    assert "Holding cold at 10 with fan" in str(report)
+    assert "left safe: lamp" in str(report)
+    assert (seen, seen[0], seen[-1]) == (sorted(seen), 0, 1)

@@ -5,7 +5,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from pi_neuron import Controller
+from pi_neuron import Controller, Layer, Network
+from pi_neuron.tuning.problem import Problem
 from pi_neuron.tuning.report.findings import findings_for
 from pi_neuron.tuning.report.probe_cutoff import probe_cutoff
 from pi_neuron.tuning.report.report import Report
@@ -108,3 +109,18 @@ def test_the_printed_cutoff_loads_whatever_the_names_and_is_printed_only_once(na
     guarded = config_from(text + probe_cutoff(config, problem_for(config))[0])
     assert guarded.cutoffs[0].watched == ["heater", name, "target", f"{name}_rate2"]
     assert probe_cutoff(guarded, problem_for(guarded))[0] == ""
+
+
+@pytest.mark.parametrize("interlock", ["", '[[interlocks]]\noutputs = ["heater", "cooler"]\n'])
+def test_a_pair_gets_a_cutoff_each_and_a_note_if_it_has_no_interlock(interlock):
+    text = CONFIG.replace('["heater"]', '["heater", "cooler"]') + '[outputs.cooler]\ntype = "pwm"\npin = 27\n'
+    config = config_from(text + interlock)
+    fit = problem_for(config_from(CONFIG)).fit
+    responses = {"heater": POT, "cooler": replace(POT, gain=-50)}
+    fit = replace(fit, twin=replace(fit.twin, responses=responses, usual=fit.twin.usual | {"cooler": 0.0}))
+    network = Network(["temp", "target"], [Layer([[-0.1, 0.1], [0.1, -0.1]], [0, 0], "satlin")], ["heater", "cooler"])
+    found = findings_for(config, Problem(config, config.goals[0], fit, 1.0), network)
+    assert ("no interlock" in " ".join(found.notes)) == (not interlock)
+    heating, cooling = config_from(text + found.cutoff).cutoffs
+    assert "temp < target - " in heating.when
+    assert "temp > target + " in cooling.when

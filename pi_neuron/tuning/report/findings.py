@@ -35,7 +35,7 @@ def findings_for(config: Config, problem: Problem, network: Network) -> Findings
         *notes.on_cutoffs(config, problem, predictor, network, traces[NETWORK]),
         *notes.on_outputs(config, problem, lasting),
         *notes.on_ranges(config, problem),
-        *notes.on_peers(predictions, predictor.trial),
+        *notes.on_peers(problem, predictions, predictor.trial),
     ]
     goal, ranges = problem.goal, {each.name: (each.low, each.high) for each in problem.actuators}
     unit = config.inputs[goal.hold].unit

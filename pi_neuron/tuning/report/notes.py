@@ -14,26 +14,29 @@ from pi_neuron.tuning.report.twin_plant import reachable
 from pi_neuron.tuning.report.words import duration, figure, span
 
 AS_WELL = 1.1  # a peer whose mean error is within this factor does as well
+FAR_MORE = 1.5  # times as many switches are worth a note
 MOST_CUTOFFS_TRIED = 3  # one by one, to name the one that trips
 
 
-def on_peers(predictions: Mapping[str, Prediction], trial: Trial) -> Iterator[str]:
+def on_peers(problem: Problem, predictions: Mapping[str, Prediction], trial: Trial) -> Iterator[str]:
     ours = predictions[NETWORK]
-    if isinf(ours.settling_time):
+    always_swings = any(each.part.switch_thresholds for each in problem.actuators)
+    if isinf(ours.settling_time) and not always_swings:
         yield "The network does not settle in this trial. Look at the plot before you use it."
     if PID not in predictions:
         yield "There is no PID to compare with, since its relay test did not make the twin swing."
     for name, peer in predictions.items():
         if name == NETWORK:
             continue
+        is_tighter = AS_WELL * peer.mean_error < ours.mean_error
+        often = (ours.switches_an_hour or 0) / peer.switches_an_hour if peer.switches_an_hour else 1.0
         if peer.mean_error <= AS_WELL * ours.mean_error and peer.overshoot <= ours.overshoot + trial.band:
-            verdict = "better" if AS_WELL * peer.mean_error < ours.mean_error else "about as well"
-            yield f"The {name} does {verdict} on this plant."
-        elif AS_WELL * peer.mean_error < ours.mean_error:
+            cost = f", at {figure(1 / often, digits=2)} times the switches" if 0 < often < 1 / FAR_MORE else ""
+            yield f"The {name} does {'better' if is_tighter else 'about as well'} on this plant{cost}."
+        elif is_tighter:
             yield f"The {name} has less mean error than the network, but overshoots more."
-        if peer.switches_an_hour and (ours.switches_an_hour or 0) > 1.5 * peer.switches_an_hour:
-            often = figure((ours.switches_an_hour or 0) / peer.switches_an_hour, digits=2)
-            yield f"The network switches {often} times as often as the {name}."
+        if often > FAR_MORE:
+            yield f"The network switches {figure(often, digits=2)} times as often as the {name}."
 
 
 def on_ranges(config: Config, problem: Problem) -> Iterator[str]:

@@ -44,7 +44,9 @@ def _goal_as_json(found: Findings) -> dict[str, Any]:
         times, held, *values = _thinned(trace.times, trace.held, *trace.values.values())
         curves = {"times": times, "held": held, "outputs": dict(zip(trace.values, values, strict=True))}
         predictions[name] = {key: _plain(value) for key, value in asdict(found.predictions[name]).items()} | curves
-    times, recorded, followed, *sources = _thinned(fit.times, fit.recorded, fit.followed, *fit.sources.values())
+    times, recorded, followed, *sources = _thinned(
+        fit.times - fit.times[0], fit.recorded, fit.followed, *fit.sources.values()
+    )
     figures = ("error", "held_out_error", "held_out_error_without_drift")
     return found.goal.model_dump(by_alias=True) | {
         "title": heading(found),

@@ -44,7 +44,7 @@ def _plant(found: Findings) -> Iterator[str]:
         cause = f"{name}, from {low:g} to {high:g}," if name in found.output_ranges else f"Each 1 more of {name}"
         verb, change = "raises" if response.gain > 0 else "lowers", abs(response.gain) * (high - low)
         effect = f"by {figure(change, unit)} in the end (the gain), with a lag of {duration(response.lag)}, a"
-        if response.lag > np.nanmax(found.fit.times):  # so the gain and the lag are known only as their ratio
+        if response.lag > found.fit.times[-1] - found.fit.times[0]:  # only the ratio of gain to lag is known
             effect = f"by {figure(3600 * change / response.lag, unit)} an hour, and was not seen to level off. It has a"
         lags = f"second lag of {duration(response.second_lag)} and a dead time of {duration(response.dead_time)}"
         yield f"{cause} {verb} {hold} {effect} {lags}."
@@ -54,9 +54,10 @@ def _plant(found: Findings) -> Iterator[str]:
 
 def _twin(found: Findings) -> Iterator[str]:
     fit, unit = found.fit, found.unit
-    left_out = f", leaving out {fit.rows_left_out:,} for gaps, faults and stops" if fit.rows_left_out else ""
+    left_out = f", leaving out {fit.rows_left_out:,}, such as faults and stops" if fit.rows_left_out else ""
+    length = duration(fit.times[-1] - fit.times[0])
     moved = figure(float(np.nanmax(fit.recorded) - np.nanmin(fit.recorded)), unit)
-    yield f"It was fitted on {fit.rows_used:,} rows{left_out}. In them, {found.goal.hold} moved over {moved}."
+    yield f"It was fitted on {fit.rows_used:,} rows over {length}{left_out}. {found.goal.hold} moved over {moved}."
     yield (
         f"Running free, it is off by {figure(fit.error, unit, 2)} (RMS). When it is fitted without the last quarter of"
         f" the rows, it is off by {figure(fit.held_out_error, unit, 2)} on those."

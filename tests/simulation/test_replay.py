@@ -60,7 +60,7 @@ def stir(daemon, rounds):
     chance = random.Random(rounds)
     for turn in range(rounds):
         daemon.set(x=None if turn % 41 == 40 else chance.uniform(-1, 1))
-        if turn % 23 == 22:
+        if turn % 23 == 22 and turn % 37 not in (31, 32):  # an override is refused during a stop
             daemon.http.put("/api/outputs/fan/override", json={"value": 0.3, "for": "15ms"}).raise_for_status()
         if turn % 37 in (30, 32):
             daemon.http.post("/api/stop" if turn % 37 == 30 else "/api/resume").raise_for_status()

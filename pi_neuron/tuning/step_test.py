@@ -22,7 +22,7 @@ FIRST_SHARE, LEAST_SHARE = 0.5, 0.2  # of full power
 # How long an output may show no effect: this many of its slowest cycles, within these seconds.
 PATIENT_CYCLES, LEAST_PATIENCE, MOST_PATIENCE = 10, 1200.0, 4 * 3600.0
 # In reaction times: a push or a rest, the longest of either, and an output's whole test.
-STEP, LONGEST_STEP, WHOLE_TEST = 3.0, 12.0, 8.0
+STEP, LONGEST_STEP, WHOLE_TEST = 3.0, 12.0, 9.0
 ENOUGH_TRAVEL = 15  # of all pushes together, in clear changes
 MOST_PUSHES = 6
 COAST_MARGIN = 1.5
@@ -228,6 +228,8 @@ class _GoalTest:
             if self._slope > pushed_slope / 2 and not has_turned and peak > 4 * self._clear:
                 raise self._no_effect(f"{self.goal.hold} moves on alike whether it is pushed or not")
             self._reaction = max(self._reaction, rose_at / 2)
+        elif has_turned:  # the coast after a long push is the better measure: noise may have cut the first one short
+            self._reaction = max(self._reaction, rose_at)
         coast = self._direction * (trend.first - start) + peak
         self._coast, self._travel = max(self._coast, coast), self._travel + coast
 

@@ -139,8 +139,10 @@ class Explorer:
             self._ticks.add(ticks)
             self._seen_until, job.rows = float(ticks["time"][-1]), len(self._ticks)
             self._check(ticks)
-            row = ticks[-1]
-            if (read_at := row["read_at"][list(config.inputs).index(self._test.goal.hold)]) != self._read_at:
+            row, held = ticks[-1], self._test.goal.hold
+            read_at = float(row["read_at"][list(config.inputs).index(held)])
+            # A simulated sensor also reports whenever it is set, which a real one would not.
+            if read_at > self._read_at + 0.8 * (config.inputs[held].reading_interval or 0.0):
                 self._read_at = read_at
                 inputs = dict(zip(config.inputs, row["inputs"].tolist(), strict=True))
                 outputs = dict(zip(config.outputs, row["values"].tolist(), strict=True))

@@ -12,7 +12,7 @@ from pi_neuron.tuning.twin import Fit, Response
 # The network runs about this many times in one reaction time.
 STEPS_PER_REACTION = 6
 # Derivative action can make up for much of a second lag, but for none of a dead time.
-SECOND_LAG_SHARE = 0.4
+SECOND_LAG_SHARE = 0.25
 # An output that must rest this long is taken for a compressor or a burner, which should seldom start.
 COMPRESSOR_REST, COMPRESSOR_CYCLE = 120.0, 1200.0
 

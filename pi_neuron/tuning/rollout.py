@@ -20,7 +20,7 @@ from pi_neuron.tuning.problem import Actuator, Problem
 from pi_neuron.tuning.scenarios import STEPS, Scenarios
 
 # What each adds to the cost, beside an error of 1 that lasts for one reaction time.
-OVERSHOOT, TRAVEL, START, EXTRA_START, FIGHTING = 8.0, 0.05, 0.03, 2.0, 0.1
+OVERSHOOT, TRAVEL, START, EXTRA_START, FIGHTING = 8.0, 0.015, 0.03, 2.0, 0.1
 FLOAT = np.float32
 
 

@@ -11,7 +11,7 @@ from pi_neuron.tuning.twin import respond
 # Most plants are near the twin. The others have these times its mass, and count for less.
 NEAR, MASSES, FAR_WEIGHT = 12, (0.55, 0.6, 1.8, 2.0), 0.25
 STEPS = 320
-HIDDEN_DELAY = 0.1
+HIDDEN_DELAY = 0.05
 
 
 @dataclass(frozen=True)

@@ -169,7 +169,7 @@ class Fitter:
         if self._drift is None:
             return values
         average = Response(1.0, self._drift.time, self._step / 100, 0.0)
-        values = np.subtract(values, values[0])
+        quick: Array = values - values[0]
         for _ in range(self._drift.order):
-            values = values - respond(average, values, self._step)
-        return values
+            quick = quick - respond(average, quick, self._step)
+        return quick

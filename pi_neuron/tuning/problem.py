@@ -32,7 +32,18 @@ class Actuator:
     def shortest_cycle(self) -> float:
         """The seconds from one start of a relay to the next that are gentle on it."""
         part = self.part
-        return max(6 * (part.min_on + part.min_off), COMPRESSOR_CYCLE * (part.min_off >= COMPRESSOR_REST))
+        least = part.min_on + part.min_off
+        return (
+            max(COMPRESSOR_CYCLE, least)
+            if part.min_off >= COMPRESSOR_REST
+            else min(6 * least, COMPRESSOR_CYCLE + least)
+        )
+
+    def slowness(self, gentleness: float) -> float:
+        """The reaction time that this output would allow at best."""
+        if self.part.switch_thresholds:
+            return max((self.part.min_on + self.part.min_off) / 4, self.shortest_cycle * gentleness / 6)
+        return (self.part.pulse_period or 0.0) / 2
 
 
 class Problem:
@@ -51,7 +62,7 @@ class Problem:
             for name, part, response, effect in zip(goal.outputs, parts, responses, effects, strict=True)
         ]
         self.main = responses[int(np.argmax(np.abs(effects)))]
-        slowest_output = max(max((part.pulse_period or 0.0) / 2, (part.min_on + part.min_off) / 4) for part in parts)
+        slowest_output = max(each.slowness(gentleness) for each in self.actuators)
         # However quick the plant is, the sensor, the loop, the output and the twin's accuracy set a limit.
         self.reaction_time = max(
             max(each.dead_time + SECOND_LAG_SHARE * each.second_lag for each in responses)

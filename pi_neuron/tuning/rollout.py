@@ -20,7 +20,7 @@ from pi_neuron.tuning.problem import Actuator, Problem
 from pi_neuron.tuning.scenarios import STEPS, Scenarios
 
 # What each adds to the cost, beside an error of 1 that lasts for one reaction time.
-OVERSHOOT, TRAVEL, START, EXTRA_START, FIGHTING = 8.0, 0.015, 0.03, 2.0, 0.1
+OVERSHOOT, TRAVEL, START, EARLY_START, FIGHTING = 8.0, 0.015, 0.03, 10.0, 0.1
 FLOAT = np.float32
 
 
@@ -145,9 +145,14 @@ class _Output:
         travel: Array = np.abs(np.diff(self.shares, axis=0)).sum(axis=0)
         if not self._is_relay:
             return TRAVEL * problem.gentleness * travel
-        cycle = self.actuator.shortest_cycle * problem.gentleness
-        allowed = 0.85 * STEPS * self._period / cycle if cycle else np.inf
-        return START * problem.gentleness * travel / 2 + EXTRA_START * np.maximum(travel / 2 - allowed, 0)
+        cost: Array = START * problem.gentleness * travel / 2
+        if cycle := self.actuator.shortest_cycle * problem.gentleness:
+            # Each start that comes too soon after the one before costs the share by which it is early.
+            starts = np.diff(self.shares, axis=0) > 0
+            times = np.where(starts, np.arange(1, STEPS, dtype=FLOAT)[:, None, None] * self._period, -cycle)
+            since_last = times[1:] - np.maximum.accumulate(times, axis=0)[:-1]
+            cost += EARLY_START * (np.maximum(1 - since_last / cycle, 0) * starts[1:]).sum(axis=0)
+        return cost
 
     def _switch(self, wanted: Array, partner: "_Output") -> Array:
         off_below, on_above = self._part.switch_thresholds or (0.5, 0.5)

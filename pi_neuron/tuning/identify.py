@@ -28,6 +28,10 @@ def identify(recording: Recording, config: Config, goal: Goal) -> Fit:
 
     fitter = Fitter(samples)
     free = fitter.search(list(samples.stretches[0].sources))
+    if idle := [name for name in others if free.effects[name].std() < _rms(free.errors) / 2]:
+        samples = sample(recording, config, goal.hold, [name for name in free.responses if name not in idle])
+        fitter = Fitter(samples)
+        free = fitter.search(list(samples.stretches[0].sources))
     best, drift = _allow_for_drift(free, samples, goal)
     if drift:  # the quick changes may have led to lags that also explain the slow ones
         free = min(free, fitter.refine(best.shapes), key=lambda solution: solution.cost)

@@ -97,7 +97,12 @@ class Design:
 
         def signal(name: str, suffix: str = "", smoothing: float = 0.0) -> str:
             """Add an input of the model, or a moving average of one, and return its name."""
-            port = Port(f"{name[:50]}_{suffix}", of=name, smoothing=float(f"{smoothing:.4g}")) if suffix else Port(name)
+            port = Port(name)
+            if suffix:
+                label = f"{name[:40]}_{suffix}"
+                while label in problem.names or (label in ports and ports[label].of != name):
+                    label += "_"
+                port = Port(label, of=name, smoothing=float(f"{smoothing:.4g}"))
             return ports.setdefault(port.name, port).name
 
         # Each feature, and lastly the average drive, as weights by input. The weight on "" is a constant.

@@ -52,6 +52,7 @@ class Problem:
     """
 
     def __init__(self, config: Config, goal: Goal, fit: Fit, gentleness: float) -> None:
+        self.names = {*config.inputs, *config.outputs}
         self.goal, self.fit, self.twin, self.gentleness = goal, fit, fit.twin, gentleness
         twin, parts = fit.twin, [config.outputs[name] for name in goal.outputs]
         responses = [twin.responses[name] for name in goal.outputs]
@@ -69,7 +70,7 @@ class Problem:
             + twin.interval / 2
             + 1 / config.loop.rate,
             slowest_output,
-            min(self.main.lag, float(np.nanmax(fit.times))) / 300,
+            min(self.main.lag, float(np.nanmax(fit.times) - np.nanmin(fit.times))) / 300,
         )
         self.error_unit = self.reach * self.reaction_time / (self.main.lag + self.reaction_time)
         self.period = max(float(f"{self.reaction_time / STEPS_PER_REACTION:.2g}"), 1 / config.loop.rate)

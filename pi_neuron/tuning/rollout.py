@@ -21,6 +21,7 @@ from pi_neuron.tuning.scenarios import STEPS, Scenarios
 
 # What each adds to the cost, beside an error of 1 that lasts for one reaction time.
 OVERSHOOT, TRAVEL, START, EARLY_START, FIGHTING = 8.0, 0.015, 0.03, 10.0, 0.1
+CYCLE_MARGIN = 1.12  # the real plant may cycle a little sooner than the twin
 FLOAT = np.float32
 
 
@@ -146,7 +147,7 @@ class _Output:
         if not self._is_relay:
             return TRAVEL * problem.gentleness * travel
         cost: Array = START * problem.gentleness * travel / 2
-        if cycle := self.actuator.shortest_cycle * problem.gentleness:
+        if cycle := CYCLE_MARGIN * self.actuator.shortest_cycle * problem.gentleness:
             # Each start that comes too soon after the one before costs the share by which it is early.
             starts = np.diff(self.shares, axis=0) > 0
             times = np.where(starts, np.arange(1, STEPS, dtype=FLOAT)[:, None, None] * self._period, -cycle)

@@ -19,19 +19,19 @@ def test_both_polarities_and_both_safe_values_never_pulse(new_daemon):
         f"{kind}_{low}_{safe}": (kind, low, safe) for kind in ("relay", "pwm") for low in (0, 1) for safe in (0, 1)
     }
     config = '[inputs.x]\ntype = "remote"\n'
-    for pin, (name, (kind, low, safe)) in enumerate(cases.items(), 10):
+    for pin, (name, (kind, low, safe)) in enumerate(cases.items(), 16):
         config += f'[outputs.{name}]\ntype = "{kind}"\npin = {pin}\nactive_low = {str(bool(low)).lower()}\n'
         config += f'safe = {safe}\nmin_on = "0s"\nmin_off = "0s"\n'
     daemon = new_daemon(config, follows_x(list(cases))).start()
     daemon.restart()
-    for pin, (_, low, safe) in enumerate(cases.values(), 10):
+    for pin, (_, low, safe) in enumerate(cases.values(), 16):
         assert set(daemon.levels(pin)) == {safe ^ low}
     for value in (1, 0, 1):
         outputs = daemon.set(x=value)["outputs"]
-        for pin, (name, (_, low, _)) in enumerate(cases.items(), 10):
+        for pin, (name, (_, low, _)) in enumerate(cases.items(), 16):
             assert (outputs[name]["value"], daemon.levels(pin)[-1]) == (value, value ^ low)
     assert daemon.stop() == 0
-    for pin, (_, low, safe) in enumerate(cases.values(), 10):
+    for pin, (_, low, safe) in enumerate(cases.values(), 16):
         assert daemon.levels(pin)[-1] == safe ^ low
 
 

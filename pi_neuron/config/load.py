@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pi_neuron import files
 from pi_neuron.config.boot_pins import check_boot_pins
-from pi_neuron.config.rules import check_rules
+from pi_neuron.config.consistency import check_consistency
 from pi_neuron.config.schema import Config
 from pi_neuron.errors import InvalidError, shown
 
@@ -27,7 +27,7 @@ def load_config(path: Path, *, any_pins: bool = False) -> Config:
 
 def parse_config(document: object, *, any_pins: bool = False) -> Config:
     config = Config.parse(document)
-    check_rules(config)
+    check_consistency(config)
     if not any_pins:
         check_boot_pins(config)
     return config

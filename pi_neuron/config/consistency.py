@@ -13,7 +13,7 @@ RESERVED_NAMES = (history_columns.TIME, history_columns.STOPPED)
 FORCED_ON = "a non-zero safe, value or fault_value"
 
 
-def check_rules(config: Config) -> None:
+def check_consistency(config: Config) -> None:
     _check_names(config)
     _check_pins(config)
     _check_derived(config)

@@ -31,6 +31,7 @@ __all__ = [
     "UnavailableError",
     "__version__",
     "load",
+    "prove",
     "save",
     "train",
     "tune",
@@ -45,6 +46,7 @@ _HOMES = {
     "Network": "network.model",
     "Port": "network.parts",
     "load": "formats.model.model_json",
+    "prove": "control.proving",
     "save": "formats.model.model_json",
     "train": "training.train",
     "tune": "tuning.tune",
@@ -52,6 +54,7 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from pi_neuron.control.controller import Controller
+    from pi_neuron.control.proving import prove
     from pi_neuron.formats.model.model_json import load, save
     from pi_neuron.network.model import Network
     from pi_neuron.network.parts import Check, Layer, Port

@@ -4,6 +4,7 @@ import re
 
 from pi_neuron.config.cutoffs import check_cutoffs
 from pi_neuron.config.goals import check_goals
+from pi_neuron.config.requirements import check_requirements
 from pi_neuron.config.schema import Config
 from pi_neuron.errors import InvalidError, require_known, shown
 from pi_neuron.formats.table import history_columns
@@ -21,6 +22,7 @@ def check_consistency(config: Config) -> None:
     check_cutoffs(config)
     _check_outputs(config)
     _check_interlocks(config)
+    check_requirements(config)
     check_goals(config)
     _check_mqtt(config)
 

@@ -106,7 +106,7 @@ class Cutoff(Strict):
 
 
 def check_cutoffs(config: "Config") -> None:
-    spans = _spans(config)
+    spans = spans_of(config)
     for index, cutoff in enumerate(config.cutoffs):
         where = f"cutoffs[{index}]"
         require_known(f"{where}.output", cutoff.output, "output", config.outputs)
@@ -141,7 +141,7 @@ def advice_on_cutoffs(config: "Config") -> Iterator[str]:
             yield f"cutoffs[{index}]: a request can set {name}, and so lift this cut-off on {cutoff.output}. {remedy}"
 
 
-def _spans(config: "Config") -> dict[str, Span]:
+def spans_of(config: "Config") -> dict[str, Span]:
     """The values that each input and output can have."""
     inputs = {
         name: (0.0, 1.0) if part.switched else part.valid_range or ANYTHING for name, part in config.inputs.items()

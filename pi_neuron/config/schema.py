@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, PlainValidator, PrivateAttr
 from pi_neuron.config.cutoffs import Cutoff
 from pi_neuron.config.goals import Goal
 from pi_neuron.config.mqtt import MqttTable
+from pi_neuron.config.requirements import MOST_REQUIREMENTS, Requirement
 from pi_neuron.config.sections import ApiSection, FileName, HistorySection, Interlock, LoopSection
 from pi_neuron.devices.driver import Driver, Input, Output
 from pi_neuron.devices.header import Pin
@@ -37,6 +38,7 @@ class Config(Strict):
     outputs: dict[str, Annotated[Output, PlainValidator(OUTPUTS.parse)]] = Field({}, max_length=MAX_PARTS)
     cutoffs: list[Cutoff] = Field([], max_length=MAX_PARTS)
     interlocks: list[Interlock] = Field([], max_length=MAX_PARTS)
+    requirements: list[Requirement] = Field([], max_length=MOST_REQUIREMENTS)
     goals: list[Goal] = Field([], max_length=MOST_GOALS)
     history: HistorySection = Field(default_factory=HistorySection)
     api: ApiSection = Field(default_factory=ApiSection)

@@ -29,14 +29,7 @@ class Controller:
     """
 
     def __init__(self, config: FilePath | Config, model: FilePath | Network | None = None) -> None:
-        self.config = config = (
-            config if isinstance(config, Config) else load_config(_path("config", config, "a file name"))
-        )
-        if model is None and config.model:
-            model = config.locate(config.model)
-        if model is not None and not isinstance(model, Network):
-            model = model_json.load(_path("model", model, "a file name or a Network"))
-        self.network = model
+        self.config, self.network = config, model = config_and_model(config, model)
         self._model = bind(model, config) if model else None
         self._inputs = {name: (index, part) for index, (name, part) in enumerate(config.inputs.items())}
         self._started: Engine | None = None
@@ -161,6 +154,17 @@ class Controller:
             part.require_reading(name, value)
             taken.append((index, value))
         return taken
+
+
+def config_and_model(config: FilePath | Config, model: FilePath | Network | None) -> tuple[Config, Network | None]:
+    """Load whichever is given as a path. With no model, take the config's own."""
+    if not isinstance(config, Config):
+        config = load_config(_path("config", config, "a file name"))
+    if model is None and config.model:
+        model = config.locate(config.model)
+    if model is not None and not isinstance(model, Network):
+        model = model_json.load(_path("model", model, "a file name or a Network"))
+    return config, model
 
 
 def _path(where: str, value: object, expected: str) -> Path:

@@ -132,6 +132,7 @@ class Input(Driver):
 
     settable: ClassVar[bool] = False  # a request sets it, on real hardware too
     switched: ClassVar[bool] = False  # reads 0 or 1, and each change wakes the loop
+    repeats_source: ClassVar[bool] = False  # a derived input that only gives values which its source has had
 
     def open(self, board: Board, report: Report) -> Source:
         """Claim the pins, and start to pass readings to `report`."""

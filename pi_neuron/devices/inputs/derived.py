@@ -29,6 +29,8 @@ class DerivedInput(Input):
 class PreviousInput(DerivedInput):
     delay: Duration = 0.0  # one tick
 
+    repeats_source: ClassVar[bool] = True
+
     def combine(self, present: float, past: float) -> float:
         return past
 

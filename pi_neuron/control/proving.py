@@ -1,0 +1,153 @@
+"""Proves a config's requirements of a model, and says what was found."""
+
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf, isfinite
+from numbers import Real
+from typing import Any
+
+from pi_neuron.config.requirements import Requirement
+from pi_neuron.config.schema import Config
+from pi_neuron.control.binding import bind
+from pi_neuron.control.controller import FilePath, config_and_model
+from pi_neuron.control.domain import is_finite, network_domain, requirement_domain
+from pi_neuron.errors import InvalidError, shown
+from pi_neuron.formula.evaluate import evaluator
+from pi_neuron.network.model import Network
+from pi_neuron.proof.prove import Verdict, decide, output_ranges
+
+DEFAULT_SECONDS = 10.0
+RANGE_SECONDS = 0.1  # more time would only make the ranges a little tighter
+MOST_SHOWN = 12  # readings in one sentence
+
+
+@dataclass(frozen=True)
+class Proof:
+    """`requirements` has a verdict for each of the config's requirements, in their order."""
+
+    config: Config
+    network: Network
+    requirements: tuple[Verdict, ...]
+
+    @property
+    def holds(self) -> bool:
+        """Whether every requirement is proved."""
+        return all(each.verdict == "holds" for each in self.requirements)
+
+    @property
+    def failure(self) -> int | None:
+        """The index of the first broken requirement, or else of the first undecided one."""
+        verdicts = [each.verdict for each in self.requirements]
+        return next((verdicts.index(kind) for kind in ("broken", "undecided") if kind in verdicts), None)
+
+    @cached_property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """For each of the model's outputs, a range that encloses all that it can propose."""
+        domain = network_domain(self.network, self.config)
+        if all(map(is_finite, domain.values())):
+            return output_ranges(self.network, domain, RANGE_SECONDS)
+        return _ranges_of_last_layer(self.network)
+
+    def finding(self, index: int) -> str:
+        """What was found about one requirement: for a broken one, the readings that break it."""
+        requirement, verdict = self.config.requirements[index], self.requirements[index]
+        if verdict.verdict != "broken":
+            return "it holds" if verdict.verdict == "holds" else "it could be neither proved nor broken"
+        order = [name for name in dict.fromkeys([*requirement.names, *verdict.inputs]) if name in verdict.inputs]
+        readings = [name for name in order if name not in self.config.outputs]
+        texts = _rounded(verdict.inputs | verdict.outputs, requirement)
+        asked = [f"{name} {texts[name]}" for name in requirement.names if name in verdict.outputs]
+        omitted = [f"{name} at {texts[name]}" for name in order if name in self.config.outputs]
+        acts = [f"asks for {_listed(asked)}"] * bool(asked) + [f"leaves {_listed(omitted)}"] * bool(omitted)
+        return f"at {_listed([f'{name} {texts[name]}' for name in readings])} it {' and '.join(acts)}"
+
+    @property
+    def sentences(self) -> list[str]:
+        """One line for each requirement."""
+        lines = []
+        for index, (requirement, each) in enumerate(zip(self.config.requirements, self.requirements, strict=True)):
+            detail = {"holds": "", "broken": f": {self.finding(index)}", "undecided": f": {each.advice}"}
+            lines.append(f"requirements[{index}] ({requirement.text}) {_STATES[each.verdict]}{detail[each.verdict]}")
+        return lines
+
+    def to_json(self) -> dict[str, Any]:
+        """What `pi-neuron prove --json` prints. An infinite end of a range is None."""
+        verdicts = [
+            {"verdict": each.verdict}
+            | ({"inputs": each.inputs, "outputs": each.outputs} if each.verdict == "broken" else {})
+            for each in self.requirements
+        ]
+        ranges = {name: [end if isfinite(end) else None for end in ends] for name, ends in self.ranges.items()}
+        return {"requirements": verdicts, "ranges": ranges}
+
+    def __str__(self) -> str:
+        ranges = [f"{name} is proposed within {low:.4g} to {high:.4g}" for name, (low, high) in self.ranges.items()]
+        return "\n".join([*(self.sentences or ["the config has no requirements"]), *ranges])
+
+
+_STATES = {"holds": "holds", "broken": "is broken", "undecided": "is undecided"}
+
+
+def prove(
+    config: FilePath | Config, model: FilePath | Network | None = None, seconds: float = DEFAULT_SECONDS
+) -> Proof:
+    """Decide each of the config's requirements, for every reading, in about `seconds` in all.
+
+    `model` takes the place of the config's own.
+    """
+    if not (isinstance(seconds, Real) and 0 < seconds < inf):
+        raise InvalidError("seconds", f"found {shown(seconds)}", "give a number above 0")
+    config, network = config_and_model(config, model)
+    if network is None:
+        raise InvalidError("model", "the config names none", "give a model file to prove")
+    bind(network, config)
+    return prove_bound(config, network, seconds)
+
+
+def prove_bound(config: Config, network: Network, seconds: float) -> Proof:
+    """`prove`, for a network that is known to fit the config."""
+    ends = time.monotonic() + seconds
+    domains = [requirement_domain(network, config, each) for each in config.requirements]
+    verdicts: dict[int, Verdict] = {}
+    allowed = dict.fromkeys(range(len(domains)), -inf)
+    # Each gets an equal share, so that a hard one starves no other. Then the hard ones share what is left.
+    for _ in range(2):
+        waiting = [index for index in allowed if index not in verdicts or verdicts[index].verdict == "undecided"]
+        for place, index in enumerate(waiting):
+            share = max(ends - time.monotonic(), 0.0) / (len(waiting) - place)
+            if share > allowed[index]:
+                each, allowed[index] = config.requirements[index], share
+                when = each.when_formula.tree if each.when_formula else None
+                verdicts[index] = decide(network, domains[index], when, each.then_formula.tree, share)
+    return Proof(config, network, tuple(verdicts.values()))
+
+
+def _ranges_of_last_layer(network: Network) -> dict[str, tuple[float, float]]:
+    """What the outputs' transfer functions allow, whatever the inputs."""
+    ranges = {}
+    for port, function in zip(network.outputs, network.layers[-1].activations, strict=True):
+        ends = _BOUNDED.get(function.name, (-inf, inf))
+        low, high = sorted(end * port.scale + port.offset if port.scale else port.offset for end in ends)
+        ranges[port.name] = low, high
+    return ranges
+
+
+_BOUNDED = dict.fromkeys(("sigmoid", "hardlim", "satlin", "tribas", "gaussian", "softmax"), (0.0, 1.0))
+_BOUNDED |= dict.fromkeys(("tanh", "hardlims", "satlins"), (-1.0, 1.0))
+
+
+def _rounded(values: dict[str, float], requirement: Requirement) -> dict[str, str]:
+    """The values with as few digits as still show the requirement to be broken."""
+    checks = {key: evaluator(formula.tree, list(values)) for key, formula in requirement.formulas.items()}
+    for digits in range(4, 18):
+        short = [float(f"{value:.{digits}g}") for value in values.values()]
+        if all(bool(check(short)) == (key == "when") for key, check in checks.items()):
+            break
+    return {name: repr(value + 0.0).removesuffix(".0") for name, value in zip(values, short, strict=True)}
+
+
+def _listed(items: list[str]) -> str:
+    if len(items) > MOST_SHOWN:
+        items = [*items[:MOST_SHOWN], f"{len(items) - MOST_SHOWN:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

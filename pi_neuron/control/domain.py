@@ -74,7 +74,7 @@ def _guarded(name: str, config: Config) -> Span:
         return Span(0.0, 1.0, whole=True)
     forced = [value for each in config.cutoffs if each.output == name for value in (each.value, each.fault_value)]
     # Timers, interlocks and the deadband switch it off.
-    return _including(Span(*part.range_within_limits), [part.safe, 0.0 if part.zero_is_off else None, *forced])
+    return _including(Span(*part.range_within_limits), [part.safe, 0.0, *forced])
 
 
 def _remembered(port: Port, config: Config) -> Span:

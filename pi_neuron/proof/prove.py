@@ -1,26 +1,32 @@
-"""Decides whether a network meets a requirement, and encloses its outputs."""
+"""Decides whether a network meets a requirement for all its inputs, and encloses its outputs."""
 
-import time
+import math
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
-from pi_neuron.errors import InvalidError, shown
-from pi_neuron.formula.bounds import can_be_true
-from pi_neuron.formula.evaluate import evaluator
-from pi_neuron.formula.tree import Node, Operation
+from pi_neuron.formula.tree import Node, Operation, names_in
 from pi_neuron.network.model import Network
-from pi_neuron.network.numbers import Array
+from pi_neuron.proof.cases import MOST_CASES, TooManyCases, cases_of
+from pi_neuron.proof.clock import Deadline, OutOfTime
+from pi_neuron.proof.examples import Judge
+from pi_neuron.proof.ranges import enclose
+from pi_neuron.proof.region import Region, Span
+from pi_neuron.proof.rounding import LARGEST
+from pi_neuron.proof.search import Search
+from pi_neuron.proof.steps import steps_of
 
+__all__ = ["Span", "Verdict", "decide", "output_ranges"]
 
-class Span(NamedTuple):
-    """The values that an input can take. With `whole`, they are only 0 or 1."""
-
-    low: float
-    high: float
-    whole: bool = False
+# The most that waiting boxes may take. From a quarter of it on, the search goes deepest first.
+MOST_BYTES = 64_000_000
+# Once a proof is out of reach, the search for a counterexample goes on for this many rounds.
+LAST_ROUNDS = 12
+# Even with no time to spare, a small model's ranges get one round.
+LEAST_RANGE_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -34,42 +40,73 @@ class Verdict:
 
 
 def decide(network: Network, domain: Mapping[str, Span], when: Node | None, then: Node, seconds: float) -> Verdict:
-    """Whether `then` is true for all inputs in `domain` for which `when` is."""
-    for name, span in domain.items():
-        if not np.isfinite(span[:2]).all():
-            raise InvalidError("", f"the input {shown(name)} has no finite range", "give it one")
+    """Whether `then` is true for all inputs in `domain` for which `when` is.
+
+    `domain` has the network's inputs and any other input that the conditions name. An input that neither it nor the
+    conditions make finite raises InvalidError.
+    """
+    deadline = Deadline(seconds)
     fault = Operation("not", (then,)) if when is None else Operation("and", (when, Operation("not", (then,))))
-    is_fault, step = evaluator(fault, [*domain, *network.output_names]), network.compile()
-    boxes, deadline = [dict(domain)], time.monotonic() + seconds
-    while boxes and time.monotonic() < deadline:
-        box = boxes.pop(0)
-        if not can_be_true(fault, {name: span[:2] for name, span in box.items()} | output_ranges(network, box, 0)):
-            continue
-        point = {name: low if whole else (low + high) / 2 for name, (low, high, whole) in box.items()}
-        outputs = step([point[name] for name in network.input_names])
-        if is_fault([*point.values(), *outputs]):
-            return Verdict("broken", point, dict(zip(network.output_names, outputs, strict=True)))
-        name = max(box, key=lambda n: (box[n].high - box[n].low) / (domain[n].high - domain[n].low or 1))
-        low, high, whole = box[name]
-        ends = [(low, low), (high, high)] if whole else [(low, point[name]), (point[name], high)]
-        boxes += [box | {name: Span(start, stop, whole)} for start, stop in ends]
-    return Verdict("undecided", advice="leave a margin, or allow more time") if boxes else Verdict("holds")
+    others = [use.name for use in names_in(fault) if use.name not in network.output_names]
+    spans = {name: domain[name] for name in (*network.input_names, *others)}
+    searches: list[Search] = []
+    with np.errstate(all="ignore"):
+        try:
+            steps = steps_of(network, np.array([domain[name].whole for name in network.input_names]))
+            judge = Judge(network, spans, when, then)
+            for case in cases_of(fault):
+                if not (region := Region(case, spans, network.output_names)).is_empty:
+                    searches.append(Search(network, steps, region, judge, deadline))
+                deadline.check()
+                if sum(search.bytes for search in searches) > MOST_BYTES:
+                    raise TooManyCases
+            return _searched(searches)
+        except TooManyCases:
+            advice = f"it has too many alternatives, at most {MOST_CASES} fit; split it into several requirements"
+            return Verdict("undecided", advice=advice)
+        except OutOfTime:
+            return Verdict("undecided", advice=_advice(searches, "the time ran out; allow more time, narrow"))
 
 
 def output_ranges(network: Network, domain: Mapping[str, Span], seconds: float) -> dict[str, tuple[float, float]]:
-    """For each output, a range that encloses all that the network can give for inputs in `domain`."""
-    ends: Array = np.array([(np.array(domain[p.name][:2]) - p.offset) / p.scale for p in network.inputs]).T
+    """For each output, a range that encloses every number that the network can give for inputs in `domain`."""
+    deadline = Deadline(max(seconds, LEAST_RANGE_SECONDS))
+    spans = {
+        name: Span(max(low, -sys.float_info.max), min(high, sys.float_info.max), whole)
+        for name, (low, high, whole) in ((name, domain[name]) for name in network.input_names)
+    }
     with np.errstate(all="ignore"):
-        for layer in network.layers:
-            terms = ends[:, None] * layer.weights * layer.gain
-            bias = layer.biases * layer.gain
-            slack = 1e-9 * (abs(terms).sum(axis=(0, 2)) + abs(bias))
-            low, high = terms.min(axis=0).sum(axis=1) + bias - slack, terms.max(axis=0).sum(axis=1) + bias + slack
-            nets = np.array([low, high, np.clip(0, low, high)])
-            values = np.hstack([f(nets[:, run]) for f, run in layer.activation_runs])
-            if layer.activations[0].name == "softmax":
-                values[0], values[1] = 0, 1
-            ends = np.array([values.min(axis=0), values.max(axis=0)])
-        ends = np.sort(ends * [p.scale for p in network.outputs] + [p.offset for p in network.outputs], axis=0)
-    ends = np.where(np.isnan(ends).any(axis=0), [[-np.inf], [np.inf]], ends)
-    return {name: (low, high) for name, (low, high) in zip(network.output_names, ends.T.tolist(), strict=True)}
+        region = Region((), spans, network.output_names)
+        ends = np.array(enclose(network, steps_of(network, region.whole), region, deadline))
+    return {name: (low, high) for name, (low, high) in zip(network.output_names, (ends.T + 0.0).tolist(), strict=True)}
+
+
+def _searched(searches: list[Search]) -> Verdict:
+    """Advance the searches in turns, so that a hard one cannot hide another's counterexample."""
+    rounds_left = LAST_ROUNDS
+    while rounds_left and (unfinished := [search for search in searches if search.waiting]):
+        held = sum(search.bytes for search in unfinished)
+        for search in unfinished:
+            held -= search.bytes
+            if found := search.advance(deepest_first=held + search.bytes > MOST_BYTES / 4):
+                return Verdict("broken", *found)
+            if (held := held + search.bytes) > MOST_BYTES:
+                return Verdict("undecided", advice=_advice(searches, "it needs too much memory; narrow"))
+        rounds_left -= any(search.close_call or search.overflows for search in searches)
+    if any(search.waiting or search.close_call or search.overflows for search in searches):
+        return Verdict("undecided", advice=_advice(searches, "narrow"))
+    return Verdict("holds")
+
+
+def _advice(searches: list[Search], opening: str) -> str:
+    if any(search.overflows for search in searches):
+        return f"its numbers may pass {LARGEST:g} and overflow; use smaller weights, or narrow the inputs' ranges"
+    if close_call := next((search.close_call for search in searches if search.close_call), None):
+        at, gives = (" and ".join(f"{name} {value:g}" for name, value in [*part.items()][:8]) for part in close_call)
+        return (
+            f"it has no margin, so rounding decides: at {at} it gives {gives}; "
+            "move the limit in `when` or in `then` by a little, such as 0.001"
+        )
+    gap = max((gap for search in searches for _, gap in search.waiting), default=math.inf)
+    margin = f"a margin of {1.06 * gap:.2g} more" if 0 < gap < math.inf else "a wider margin"
+    return f"{opening} the inputs' ranges, or give `then` {margin}"

@@ -1,0 +1,163 @@
+"""Branch and bound: halves the boxes of a region until each is ruled out, or one holds a counterexample."""
+
+from collections import deque
+
+import numpy as np
+
+from pi_neuron.network.model import Network
+from pi_neuron.network.numbers import Array
+from pi_neuron.proof.bounds import Boxes, Enclosure
+from pi_neuron.proof.clock import Deadline
+from pi_neuron.proof.examples import HAIR, Example, Judge, within_limits
+from pi_neuron.proof.region import Flags, Region
+from pi_neuron.proof.steps import Step
+
+# A round takes this many boxes at most, and fewer if they have more than ROUND_NUMBERS neurons and inputs in all.
+MOST_BOXES, ROUND_NUMBERS = 256, 40_000
+# A round of fewer boxes costs about as much as a round of this many.
+LEAST_BOXES = 8
+SAMPLES = 256
+# A model with more parameters first gets a round of plain intervals, which settle simple requirements far sooner.
+LARGE_MODEL = 20_000
+
+
+def whole_box(steps: list[Step], region: Region) -> Boxes:
+    net_low, net_high = np.full((2, 1, sum(step.size for step in steps)), [[[-np.inf]], [[np.inf]]])
+    net_low[0, : steps[0].size], net_high[0, : steps[0].size] = steps[0].ordered_ends(region.limits)
+    return Boxes(region.low[None], region.high[None], net_low, net_high)
+
+
+def boxes_in_a_round(boxes: Boxes) -> int:
+    return max(1, min(MOST_BOXES, ROUND_NUMBERS // (boxes.low.shape[1] + boxes.net_low.shape[1])))
+
+
+def halved(region: Region, boxes: Boxes, scores: Array) -> tuple[Boxes, Array]:
+    """Both halves of each box, cut across the input with the highest score, and the scores for a further cut."""
+    middle = boxes.low / 2 + boxes.high / 2
+    lower_end = np.where(region.whole, np.floor(middle), np.where(middle < boxes.high, middle, boxes.low))
+    upper_start = np.where(region.whole, lower_end + 1, np.nextafter(lower_end, np.inf))
+    cut = np.where(boxes.low < boxes.high, scores, -1).argmax(axis=1)
+    rows = np.arange(len(cut))
+    twice = np.repeat(rows, 2)
+    halves, scores = boxes.take(twice), scores[twice]
+    halves.high[2 * rows, cut], halves.low[2 * rows + 1, cut] = lower_end[rows, cut], upper_start[rows, cut]
+    scores[np.arange(len(twice)), cut[twice]] /= 2
+    exists = np.logical_and.reduce(halves.low <= halves.high, axis=1)  # a single point has only one half
+    return (halves, scores) if exists.all() else (halves.take(exists), scores[exists])
+
+
+def scores_of(region: Region, boxes: Boxes, enclosure: Enclosure, weights: Array) -> Array:
+    """How much halving each input promises. Its own width counts a little, so that none is left out for ever."""
+    widths = boxes.high - boxes.low
+    parts = (abs(weights) * widths, enclosure.influence, np.where(widths > 0, widths / (region.high - region.low), 0))
+    bound, bends, width = (np.nan_to_num(part / part.sum(axis=1, keepdims=True), posinf=0) for part in parts)
+    scores: Array = 0.2 * bound + bends + 0.01 * width
+    return scores
+
+
+class Search:
+    """The search of one region. It is ruled out once nothing is `waiting`, unless `close_call` or `overflows` is set.
+
+    A close call is a point at which the requirement is met by less than rounding could undo.
+    """
+
+    def __init__(self, network: Network, steps: list[Step], region: Region, judge: Judge, deadline: Deadline) -> None:
+        self._network, self._steps, self._region = network, steps, region
+        self._judge, self._deadline = judge, deadline
+        root = whole_box(steps, region)
+        self._batch, self._rounds = max(1, boxes_in_a_round(root) // (1 + len(region.goals) // 16)), 0
+        # Each entry has the most by which its boxes may break the requirement.
+        self.waiting: deque[tuple[Boxes, float]] = deque([(root, np.inf)])
+        self.bytes = _bytes(root)
+        self.close_call: Example | None = None
+        self.overflows = False
+
+    def advance(self, deepest_first: bool) -> Example | None:
+        """Work on one round of boxes. Taking the deepest first needs less memory, but finds counterexamples later."""
+        taken: list[Boxes] = []
+        for boxes, _ in reversed(self.waiting) if deepest_first else self.waiting:
+            if taken and sum(len(each.low) for each in (*taken, boxes)) > self._batch:
+                break
+            taken.append(boxes)
+        found, further = self._examine(Boxes(*map(np.concatenate, zip(*taken, strict=True))))
+        for _ in taken:
+            self.bytes -= _bytes((self.waiting.pop() if deepest_first else self.waiting.popleft())[0])
+        self.waiting += further
+        self.bytes += sum(_bytes(boxes) for boxes, _ in further)
+        self._rounds += 1
+        return found
+
+    def _examine(self, boxes: Boxes) -> tuple[Example | None, list[tuple[Boxes, float]]]:
+        region = self._region
+        if self._rounds == 1 and (found := self._sample()):
+            return found, []
+        is_rough = not self._rounds and self._network.parameter_count > LARGE_MODEL
+        enclosure = Enclosure(self._network, self._steps, region, boxes, self._deadline, is_rough)
+        is_open, gaps, weights, boxes = self._bound(boxes, enclosure)
+        if not is_open.any():
+            return None, []
+        if is_rough:
+            return None, [(boxes, float(gaps[0]))]
+        scores = scores_of(region, boxes, enclosure, weights)[is_open]
+        boxes, gaps, weights = boxes.take(is_open), gaps[is_open], weights[is_open]
+
+        low, high = np.tile(boxes.low, (2, 1)), np.tile(boxes.high, (2, 1))
+        middles = boxes.low / 2 + boxes.high / 2
+        corners = np.where(weights > 0, boxes.low, np.where(weights < 0, boxes.high, middles))
+        points = within_limits(region, np.vstack([middles, corners]), low, high)
+        misses = self._judge.misses(region, points)
+        if found := self._judge.counterexample(points, misses, self._deadline):
+            return found, []
+
+        # Bounds cannot settle a tie, but at a single point the real pass can.
+        is_point = (boxes.low == boxes.high).all(axis=1)
+        for point in boxes.low[is_point]:
+            if self._judge.breaks(point):
+                return self._judge.example(point), []
+        is_tie = (misses <= HAIR) & np.tile((gaps <= HAIR) & ~is_point, 2) & (self._rounds > 3)
+        is_tie &= np.tile(~((boxes.low < boxes.high) & region.whole).any(axis=1), 2)
+        if is_tie.any():
+            self.close_call = self._judge.example(points[is_tie.argmax()])
+        self.overflows |= self._rounds > 8 and bool((enclosure.may_overflow[is_open] & ~is_point).any())
+        goes_on = ~(is_point | is_tie.reshape(2, -1).any(axis=0))
+        if not goes_on.any():
+            return None, []
+        boxes, scores = halved(region, boxes.take(goes_on), scores[goes_on])
+        for _ in range(2):
+            if 2 * len(scores) <= min(LEAST_BOXES, self._batch):
+                boxes, scores = halved(region, boxes, scores)
+        starts = range(0, len(scores), self._batch)
+        return None, [(boxes.take(slice(at, at + self._batch)), float(gaps[goes_on].max())) for at in starts]
+
+    def _bound(self, boxes: Boxes, enclosure: Enclosure) -> tuple[Flags, Array, Array, Boxes]:
+        """Which boxes stay open; the gap and the weights of the goal nearest to ruling each out; and smaller boxes."""
+        region, goals, (count, width) = self._region, self._region.goals, boxes.low.shape
+        is_sure = ~enclosure.may_overflow
+        is_out = region.limits.least(boxes.low, boxes.high)[1].any(axis=1) | enclosure.is_empty
+        weights: Array = np.zeros((count, 0, width))
+        constants: Array = np.zeros((count, 0))
+        gaps, leads = np.full(count, np.inf), np.zeros((count, width))
+        if len(goals):
+            low, high = np.hstack([boxes.low, enclosure.low]), np.hstack([boxes.high, enclosure.high])
+            plain, is_ruled_out = goals.least(low, high)
+            weights, constants = enclosure.below(goals.weights[:, :width], goals.weights[:, width:])
+            constants = constants + goals.constants - goals.error(np.maximum(-low, high))
+            constants[~(np.isfinite(constants) & is_sure[:, None])] = -np.inf
+            ends = (np.repeat(end, len(goals), axis=0) for end in (boxes.low, boxes.high))
+            least, tilted = region.least(weights.reshape(-1, width), *ends)
+            least = np.where(np.isfinite(least), least, -np.inf).reshape(count, -1) + constants
+            is_out |= (is_ruled_out | (least > 0)).any(axis=1) & is_sure
+            gaps = np.where(is_sure, -np.fmax(least, plain).max(axis=1), np.inf)
+            leads = tilted.reshape(weights.shape)[np.arange(count), least.argmax(axis=1)]
+        low, high = region.clip(weights, constants, boxes.low, boxes.high)
+        return ~is_out & (low <= high).all(axis=1), gaps, leads, boxes._replace(low=low, high=high)
+
+    def _sample(self) -> Example | None:
+        region = self._region
+        shares = np.random.default_rng(0).random((min(SAMPLES, 4 * self._batch), len(region.low)))
+        points = within_limits(region, region.low * (1 - shares) + region.high * shares, region.low, region.high)
+        return self._judge.counterexample(points, self._judge.misses(region, points), self._deadline)
+
+
+def _bytes(boxes: Boxes) -> int:
+    return sum(part.nbytes for part in boxes)

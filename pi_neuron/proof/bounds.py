@@ -50,7 +50,7 @@ class Enclosure:
 
     `low` and `high` enclose the outputs. `is_empty` marks boxes with no input within the region's limits, and
     `may_overflow` those of which nothing is sure. `influence` is how much each input widens the neurons that bend.
-    A rough enclosure takes the net inputs' ranges from intervals alone.
+    A rough enclosure has intervals alone.
     """
 
     def __init__(
@@ -83,6 +83,8 @@ class Enclosure:
     def below(self, on_inputs: Array, on_outputs: Array) -> tuple[Array, Array]:
         """For each box and each weighted sum of inputs and outputs, a linear function of the inputs below it."""
         count, rows = len(self.low), len(on_outputs)
+        if self._is_rough:
+            return np.zeros((count, *on_inputs.shape)), np.full((count, rows), -np.inf)
         owners = np.repeat(np.arange(count), rows)
         sums = np.tile(on_outputs * self._scale, (count, 1))
         blocks = [slice(start, start + self._rows) for start in range(0, len(sums), self._rows)]
@@ -107,6 +109,8 @@ class Enclosure:
             self._narrow(step, low, high, reach, owners[block], bent[block])
         low, high = low.copy(), high.copy()  # contiguous arrays are quicker
         least, greatest = step.ends(low, high, self._deadline)
+        if self._is_rough:
+            return least, greatest
         lines, shares = step.lines((low, high, least, greatest), reach, self._deadline)
         more_slope, more_start = lines.high_slope - lines.low_slope, lines.high_start - lines.low_start
         self._done.append(_Substitution(step, lines.low_slope, more_slope, lines.low_start, more_start, shares))

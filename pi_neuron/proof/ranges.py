@@ -28,7 +28,7 @@ def enclose(network: Network, steps: list[Step], region: Region, deadline: Deadl
             enclosure = Enclosure(network, steps, region, boxes, deadline, is_rough=not done)
             ends = np.hstack([enclosure.low, -enclosure.high])
             ends[np.isnan(ends)] = -np.inf
-            if count <= 64 and not enclosure.may_overflow.any():
+            if done and count <= 64 and not enclosure.may_overflow.any():
                 signs = np.vstack([np.eye(count), -np.eye(count)])
                 weights, constants = enclosure.below(np.zeros((2 * count, width)), signs)
                 least = np.minimum(weights * boxes.low[:, None], weights * boxes.high[:, None]).sum(axis=2) + constants

@@ -9,6 +9,7 @@ from pi_neuron.network.numbers import Array
 from pi_neuron.proof.bounds import Boxes, Enclosure
 from pi_neuron.proof.clock import Deadline
 from pi_neuron.proof.examples import HAIR, Example, Judge, within_limits
+from pi_neuron.proof.lines import JUST_BELOW_ZERO
 from pi_neuron.proof.region import Flags, Region
 from pi_neuron.proof.steps import Step
 
@@ -114,10 +115,14 @@ class Search:
         for point in boxes.low[is_point]:
             if self._judge.breaks(point):
                 return self._judge.example(point), []
-        is_tie = (misses <= HAIR) & np.tile((gaps <= HAIR) & ~is_point, 2) & (self._rounds > 3)
-        is_tie &= np.tile(~((boxes.low < boxes.high) & region.whole).any(axis=1), 2)
+        is_tie = (misses <= HAIR) & np.tile(gaps <= HAIR, 2)
+        may_tie = ~(is_point | ((boxes.low < boxes.high) & region.whole).any(axis=1)) & (self._rounds > 3)
+        if may_tie.any():
+            is_tie |= np.tile(self._hangs_on_a_threshold(boxes), 2)
+        is_tie &= np.tile(may_tie, 2)
         if is_tie.any():
-            self.close_call = self._judge.example(points[is_tie.argmax()])
+            edges = abs(region.limits.at(points)).min(axis=1, initial=np.inf)
+            self.close_call = self._judge.example(points[is_tie][edges[is_tie].argmin()])
         self.overflows |= self._rounds > 8 and bool((enclosure.may_overflow[is_open] & ~is_point).any())
         goes_on = ~(is_point | is_tie.reshape(2, -1).any(axis=0))
         if not goes_on.any():
@@ -151,6 +156,19 @@ class Search:
             leads = tilted.reshape(weights.shape)[np.arange(count), least.argmax(axis=1)]
         low, high = region.clip(weights, constants, boxes.low, boxes.high)
         return ~is_out & (low <= high).all(axis=1), gaps, leads, boxes._replace(low=low, high=high)
+
+    def _hangs_on_a_threshold(self, boxes: Boxes) -> Flags:
+        """Which boxes would be ruled out, but for a net input that passes the threshold of a jump by a hair."""
+        low, high = boxes.net_low, boxes.net_high
+        crosses = np.concatenate([step.jumps for step in self._steps]) & (low < 0) & (high >= 0)
+        falls, rises = crosses & (high <= HAIR), crosses & (high > HAIR) & (low >= -HAIR)
+        hangs: Flags = np.logical_or.reduce(falls | rises, axis=1)
+        if hangs.any():
+            boxes = boxes._replace(net_low=np.where(rises, 0, low), net_high=np.where(falls, JUST_BELOW_ZERO, high))
+            hangs &= ~self._bound(
+                boxes, Enclosure(self._network, self._steps, self._region, boxes, self._deadline, False)
+            )[0]
+        return hangs
 
     def _sample(self) -> Example | None:
         region = self._region

@@ -63,6 +63,7 @@ class Step:
                 members.setdefault(function, []).append(neuron)
             self._members = {**members}
         self._curves: dict[Activation, Curve] = {}
+        self.jumps = self.uses("hardlim", "hardlims")
 
     def uses(self, *names: str) -> Flags:
         flags = np.zeros(self.size, bool)
@@ -89,7 +90,6 @@ class Step:
         """
         low, high = np.full(self.size, -np.inf), np.full(self.size, np.inf)
         for row in np.flatnonzero(limits.is_exact):
-            jumps = self.uses("hardlim", "hardlims")
             weights, is_strict = limits.weights[row], limits.is_strict[row]
             pair = np.flatnonzero(weights)
             if len(pair) != 2 or pair[1] >= len(self._is_scaled) or self._is_scaled[pair].any():
@@ -98,7 +98,7 @@ class Step:
             matches = (first == second) & self._is_difference
             matches &= self._is_plain if is_strict else self._is_exact
             # A jump sees a difference as it is. Elsewhere the least of differences counts as zero.
-            edge = np.where(is_strict & self._is_exact & self._never_shrinks & jumps, JUST_BELOW_ZERO, 0)
+            edge = np.where(is_strict & self._is_exact & self._never_shrinks & self.jumps, JUST_BELOW_ZERO, 0)
             high = np.where(matches & (first > 0), np.minimum(high, edge), high)
             low = np.where(matches & (first < 0), np.maximum(low, 0), low)
         return low, high
@@ -161,7 +161,7 @@ def steps_of(network: Network, whole: Flags) -> list[Step]:
         steps.append(step := Step(layer, offset, scale, from_sigmoid, counts, rounding))
         offset, scale, from_sigmoid = np.zeros(step.size), np.ones(step.size), step.uses("sigmoid")
         counts = np.where(step.uses("linear", "relu", "satlin", "satlins", "tribas"), step.counts, LARGEST)
-        counts = np.where(step.uses("hardlim", "hardlims"), 1, np.maximum(counts, 1))
+        counts = np.where(step.jumps, 1, np.maximum(counts, 1))
     return steps
 
 

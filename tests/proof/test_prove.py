@@ -57,11 +57,17 @@ def test_requirements_on_a_thermostat(activation, weight, when, then, expected):
     assert verdict_on(thermostat(activation, weight), ROOM, then, when).verdict == expected
 
 
-def test_a_requirement_that_rounding_decides_gets_advice_that_works():
-    result = verdict_on(thermostat("sigmoid"), ROOM, "heater < 0.5", "temp > target")
+@pytest.mark.parametrize(
+    ("activation", "bias", "then"),
+    [("sigmoid", 0, "heater < 0.5"), ("relu", 1, "heater == 0"), ("hardlim", 1, "not heater")],
+)
+def test_a_requirement_that_rounding_decides_gets_advice_that_works(activation, bias, then):
+    network, when = thermostat(activation, 1, bias), f"temp > target + {bias}"
+    result = verdict_on(network, ROOM, then, when)
     assert result.verdict == "undecided"
     assert "no margin" in result.advice
     assert "0.001" in result.advice
+    assert verdict_on(network, ROOM, then, f"{when} + 0.001").verdict == "holds"
 
 
 def test_a_difference_too_small_to_move_a_sigmoid_breaks_a_strict_limit():

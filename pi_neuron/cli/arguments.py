@@ -50,6 +50,12 @@ def _add_local_commands(add: AddCommand) -> None:
     check.add_argument("config", type=Path, metavar="CONFIG")
     _add_state_dir(check)
 
+    prove = add("prove", "prove:prove", "prove a config's requirements of a model, for every reading")
+    prove.add_argument("config", type=Path, metavar="CONFIG")
+    prove.add_argument("model", type=Path, nargs="?", metavar="MODEL", help="default: the config's")
+    prove.add_argument("--seconds", type=float, metavar="S", help="the most time to take; default: 10")
+    prove.add_argument("--json", action="store_true", help="print the verdicts and ranges as JSON")
+
     wiring = add("wiring", "wiring:wiring", "show how to wire a config, with its parts and its config.txt lines")
     wiring.add_argument("config", type=Path, metavar="CONFIG")
     wiring.add_argument("-o", "--output", type=Path, metavar="FILE.svg", help="draw it instead")

@@ -8,7 +8,7 @@ from pi_neuron.config.schema import Config
 from pi_neuron.daemon.loop_process import REAL_TIME_PRIORITY, ask_for_real_time
 from pi_neuron.doctor.pace import Pace, TickBench
 from pi_neuron.errors import InvalidError
-from pi_neuron.service.models.admission import SHARE_OF_A_TICK, admit_file, forward_time
+from pi_neuron.service.models.admission import SHARE_OF_A_TICK, bind_file, forward_time
 
 RATES = (10, 50, 100, 200, 500, 1000, 2000, 5000, 10_000)
 MOST_MISSED = 0.01
@@ -20,7 +20,7 @@ def bench(arguments: Namespace) -> int:
         raise InvalidError(str(arguments.config), "it names no model", "give one with --model")
     if not 0 < arguments.seconds <= 600:
         raise InvalidError("--seconds", f"found {arguments.seconds:g}", "give more than 0 and at most 600")
-    plan = admit_file(path, config, check_speed=False).plan
+    _, plan = bind_file(path, config)
     forward, ticks = forward_time(plan, len(config.inputs)), TickBench(config, plan)
     # Just below a daemon's loop, so as not to disturb one that runs here.
     priority = "real-time" if ask_for_real_time(REAL_TIME_PRIORITY - 1) else "ordinary (the service gets real-time)"

@@ -3,18 +3,18 @@
 import json
 from argparse import Namespace
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 
 from pi_neuron import files
 from pi_neuron.config.load import load_config
 from pi_neuron.config.schema import Config
-from pi_neuron.control.binding import BoundModel
+from pi_neuron.control.proving import DEFAULT_SECONDS, prove_bound
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.table.reader import read_table
+from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import counted
-from pi_neuron.service.models.admission import admit_file
+from pi_neuron.service.models.admission import bind_file
 from pi_neuron.simulation import replay as run
 from pi_neuron.simulation.comparison import Behaviour, Comparison, compare
 from pi_neuron.simulation.from_table import recording_from
@@ -32,7 +32,7 @@ def replay(arguments: Namespace) -> None:
     sources = {path.resolve() for path in (arguments.config, model, own_model or model, *arguments.tables)}
     if arguments.output and arguments.output.resolve() in sources:
         raise InvalidError(f"-o {arguments.output}", "that is the recording, config or model", "choose another name")
-    candidate = _bound(model, config)
+    network, candidate = bind_file(model, config)
     parts = [recording_from(read_table(path), config, str(path), arguments.raw) for path in arguments.tables]
     if len({part.filtered for part in parts}) > 1:
         raise InvalidError("CSV", "some files are the daemon's history and some are not", "replay each kind by itself")
@@ -42,7 +42,7 @@ def replay(arguments: Namespace) -> None:
 
     replayed, baseline = run.replay(recorded, config, candidate), None
     if arguments.model and own_model and np.isnan(recorded.values).all():
-        baseline = run.replay(recorded, config, _bound(own_model, config))
+        baseline = run.replay(recorded, config, bind_file(own_model, config)[1])
     if arguments.output:
         with files.replacing(arguments.output) as draft, draft.open("wb") as file:
             file.writelines(replayed.rows.to_csv(config))
@@ -50,14 +50,19 @@ def replay(arguments: Namespace) -> None:
     notes = [] if recorded.filtered else _calibration_notes(config, arguments.raw)
     if recorded.starts and not recorded.has_every_tick(config.loop.rate):
         notes.append("the history lacks most ticks, so even the model that made it may differ from it")
+    notes += _refusal(network, config)
     if arguments.json:
         print(json.dumps(asdict(comparison) | {"notes": notes}, indent=2))
     else:
         print(_report(comparison, "config's model" if baseline else "recorded", notes))
 
 
-def _bound(path: Path, config: Config) -> BoundModel:
-    return admit_file(path, config, check_speed=False).plan  # this may not be the machine that will run it
+def _refusal(network: Network, config: Config) -> list[str]:
+    try:
+        prove_bound(config, network, DEFAULT_SECONDS).require()
+    except InvalidError as error:
+        return [f"the daemon would refuse this model: {error}"]
+    return []
 
 
 def _calibration_notes(config: Config, raw: bool) -> list[str]:

@@ -41,6 +41,17 @@ class Proof:
         verdicts = [each.verdict for each in self.requirements]
         return next((verdicts.index(kind) for kind in ("broken", "undecided") if kind in verdicts), None)
 
+    def require(self) -> "Proof":
+        """Raise an `UnprovedError` unless every requirement holds."""
+        if (index := self.failure) is None:
+            return self
+        expected = f"the requirement is {self.config.requirements[index].text}"
+        if advice := self.requirements[index].advice:
+            expected += f": {advice}"
+        error = UnprovedError(f"requirements[{index}]", self.finding(index), expected)
+        error.proof, error.index = self, index
+        raise error
+
     @cached_property
     def ranges(self) -> dict[str, tuple[float, float]]:
         """For each of the model's outputs, a range that encloses all that it can propose."""
@@ -84,6 +95,22 @@ class Proof:
     def __str__(self) -> str:
         ranges = [f"{name} is proposed within {low:.4g} to {high:.4g}" for name, (low, high) in self.ranges.items()]
         return "\n".join([*(self.sentences or ["the config has no requirements"]), *ranges])
+
+
+class UnprovedError(InvalidError):
+    """A model is refused, because the requirement at `index` is broken or undecided."""
+
+    proof: Proof
+    index: int
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.proof.requirements[self.index]
+
+    def within(self, place: object) -> "UnprovedError":
+        error = UnprovedError(f"{place}: {self.where}", self.found, self.expected)
+        error.proof, error.index = self.proof, self.index
+        return error
 
 
 _STATES = {"holds": "holds", "broken": "is broken", "undecided": "is undecided"}

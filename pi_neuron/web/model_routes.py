@@ -14,6 +14,7 @@ from pi_neuron.formats.model.schema import ModelDocument
 from pi_neuron.network.model import Network
 from pi_neuron.service.models.predict import predict
 from pi_neuron.service.models.running import Running
+from pi_neuron.service.models.verdicts import Requirements, describe_requirements
 from pi_neuron.service.state import ModelState, model_state
 from pi_neuron.service.store import Version
 from pi_neuron.validation import PositiveDuration, Strict
@@ -104,6 +105,13 @@ def confirm_trial(service: Writer, if_match: IfMatch = None) -> Response:
 def end_trial(service: Writer, if_match: IfMatch = None) -> Response:
     """End the trial now."""
     return _changed(service.models.end_trial(_digests(if_match)))
+
+
+@router.get("/requirements", response_model=Requirements)
+@reading
+def get_requirements(service: Reader) -> Response:
+    """The config's requirements with the running model's verdicts, and the range of each of its outputs."""
+    return json_response(describe_requirements(service.config, service.models.proof()))
 
 
 @router.get("/versions", response_model=list[Version])

@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from pi_neuron import errors
+from pi_neuron.control.proving import UnprovedError
 from pi_neuron.errors import PiNeuronError, shown
 from pi_neuron.journal import log
 from pi_neuron.validation import explain
@@ -50,6 +51,16 @@ class Problem:
     expected: str
 
 
+@dataclass
+class Refusal(Problem):
+    """A model that fails a requirement. The readings and outputs are empty unless it is broken."""
+
+    requirement: int
+    verdict: str
+    inputs: dict[str, float]
+    outputs: dict[str, float]
+
+
 # Stated in full, or FastAPI would give an error the media type of its route, such as text/csv.
 _AS_JSON = {"application/json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
 PROBLEMS: dict[int | str, dict[str, Any]] = {
@@ -69,7 +80,13 @@ def json_response(content: object, status: int = 200, headers: Mapping[str, str]
 
 def problem_response(error: PiNeuronError, status: int, headers: Mapping[str, str] | None = None) -> Response:
     parts = (str(error), error.where, error.found, error.expected)
-    return json_response(Problem(*(part.encode(errors="replace").decode() for part in parts)), status, headers)
+    problem = Problem(*(part.encode(errors="replace").decode() for part in parts))
+    if isinstance(error, UnprovedError):
+        found = error.verdict
+        problem = Refusal(
+            **vars(problem), requirement=error.index, verdict=found.verdict, inputs=found.inputs, outputs=found.outputs
+        )
+    return json_response(problem, status, headers)
 
 
 def answer_errors(app: FastAPI) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import BoundModel, bind
 from pi_neuron.control.memories import Memory
+from pi_neuron.control.proving import DEFAULT_SECONDS, Proof, prove_bound
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.model import model_json
 from pi_neuron.network.model import Network
@@ -19,9 +20,16 @@ SHARE_OF_A_TICK = 0.5
 class Admitted:
     network: Network
     plan: BoundModel
+    proof: Proof
 
 
-def admit(network: Network, config: Config, partial: bool = True) -> Admitted:
+def admit(network: Network, config: Config, partial: bool = True, seconds: float = DEFAULT_SECONDS) -> Admitted:
+    """Refuse a model that does not fit the config, is too slow, or is not proved within `seconds`."""
+    return Admitted(network, fit(network, config, partial), prove_bound(config, network, seconds).require())
+
+
+def fit(network: Network, config: Config, partial: bool = True) -> BoundModel:
+    """Bind a model to the config, and refuse it if it is too slow for the rate."""
     plan = bind(network, config, partial)
     allowed = SHARE_OF_A_TICK / config.loop.rate
     if (cost := forward_time(plan, len(config.inputs), good_enough=allowed)) > allowed:
@@ -30,13 +38,14 @@ def admit(network: Network, config: Config, partial: bool = True) -> Admitted:
             f"too slow for rate = {config.loop.rate:g}: a pass takes {cost * 1e6:,.0f} µs here",
             f"it may take {allowed * 1e6:,.0f} µs, so shrink it or use a rate under {SHARE_OF_A_TICK / cost:,.0f}",
         )
-    return Admitted(network, plan)
+    return plan
 
 
-def admit_file(path: Path, config: Config, check_speed: bool = True) -> Admitted:
+def bind_file(path: Path, config: Config) -> tuple[Network, BoundModel]:
+    """For trying a model out: it is neither timed nor proved."""
     network = model_json.load(path)
     try:
-        return admit(network, config) if check_speed else Admitted(network, bind(network, config))
+        return network, bind(network, config)
     except InvalidError as error:
         raise error.within(path) from None
 

@@ -2,23 +2,30 @@
 
 import threading
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import bind, omitted_outputs
-from pi_neuron.errors import ConflictError, InvalidError, NotFoundError, StaleError, UnavailableError
+from pi_neuron.control.proving import Proof, UnprovedError, prove_bound
+from pi_neuron.errors import ConflictError, InvalidError, NotFoundError, StaleError, StorageError, UnavailableError
 from pi_neuron.formats.model import model_json
 from pi_neuron.journal import log
 from pi_neuron.loop import clock, messages
 from pi_neuron.network.model import Network
+from pi_neuron.proof.prove import Verdict
 from pi_neuron.service.link import PATIENCE, Link, loop_is_down, wait_for
-from pi_neuron.service.models.admission import Admitted, admit
+from pi_neuron.service.models.admission import Admitted, admit, fit
 from pi_neuron.service.models.model_file import is_unchanged, replacement
 from pi_neuron.service.models.patch import patched
+from pi_neuron.service.models.proof_record import is_on_record, record_of
 from pi_neuron.service.store import Store
 
 LONGEST_TRIAL = 24 * 3600.0
+# Seconds for a proof at a start, when the machine may be busy booting. A new model file holds up the start. A stored
+# version gets a short try, and then a long one while requests are served.
+FILE_SECONDS, FIRST_TRY_SECONDS, SECOND_TRY_SECONDS = 30.0, 2.0, 120.0
 
 # The digests, or "*", of which the running model must have one. None asks nothing.
 Precondition = Collection[str] | None
@@ -47,10 +54,12 @@ class Running:
 class Models:
     def __init__(self, config: Config, store: Store, link: Link) -> None:
         self._config, self._store, self._link = config, store, link
-        self._writing = threading.Lock()
+        self._admitting = threading.Lock()  # one proof at a time; taken before `_writing`
+        self._writing = threading.Lock()  # not held during a proof, so that a trial can always be ended
         self._stored: tuple[int | None, Admitted | None] = (None, None)
         self._trial: Trial | None = None
         self.problem: str | None = None  # why no model runs, though one is stored
+        self._refused: Proof | None = None  # of that stored model
 
     def open(self, adopt_file: bool) -> None:
         """Take the store's current version, after adding the config's model file if that has changed."""
@@ -61,26 +70,66 @@ class Models:
             log.info("no model yet: outputs rest at their safe values")
             return
         network = self._store.network(current.version)
+        outcome = self._readmit(network, FIRST_TRY_SECONDS)
+        if isinstance(outcome, UnprovedError) and outcome.verdict.verdict == "undecided":
+            self.problem = f"version {current.version} is still being proved"
+            log.warning(f"{self.problem}. Outputs rest at their safe values meanwhile.")
+            threading.Thread(target=self._prove_longer, args=(current.version, network), daemon=True).start()
+        else:
+            self._take_stored(current.version, outcome)
+
+    def _readmit(self, network: Network, seconds: float) -> Admitted | InvalidError:
+        """A stored version, or why it cannot run. It is not timed again, nor proved again if that is on record."""
+        config = self._config
         try:
-            self._stored = (current.version, Admitted(network, bind(network, self._config)))
-            log.info(f"version {current.version} ({current.digest[:12]}) from the store")
+            plan = bind(network, config)
+            if is_on_record(network, config, self._store):
+                return Admitted(network, plan, Proof(config, network, (Verdict("holds"),) * len(config.requirements)))
+            return Admitted(network, plan, prove_bound(config, network, seconds).require())
         except InvalidError as error:
-            # Refusing to start would also shut out the request that mends it.
-            self.problem = f"version {current.version} does not fit the config ({error})"
-            log.error(f"{self.problem}. Outputs rest at their safe values until a model that fits arrives.")
+            return error
+
+    def _prove_longer(self, number: int, network: Network) -> None:
+        outcome = self._readmit(network, SECOND_TRY_SECONDS)
+        with self._writing:
+            if self._stored[1]:
+                return  # another model has arrived
+            self._take_stored(number, outcome)
+            # A loop that is down is restored with this version. A trial must go on, and then give way to it.
+            with suppress(UnavailableError), self._link.lock:
+                trial = self._live_trial()
+                self._link.send(self.load_command())
+                if trial:
+                    self._link.send(messages.Try(trial.model.plan, trial.ends))
+
+    def _take_stored(self, number: int, outcome: Admitted | InvalidError) -> None:
+        if isinstance(outcome, Admitted):
+            self._stored, self.problem = (number, outcome), None
+            log.info(f"version {number} ({outcome.network.digest[:12]}) from the store")
+            if not is_on_record(outcome.network, self._config, self._store):
+                with suppress(StorageError):  # the next start then proves it again
+                    self._store.remember(record_of(outcome.network, self._config))
+            return
+        # Refusing to start would also shut out the request that mends it.
+        self._refused = outcome.proof if isinstance(outcome, UnprovedError) else None
+        failure = "fails a requirement" if self._refused else "does not fit the config"
+        self.problem = f"version {number} {failure} ({outcome})"
+        log.error(f"{self.problem}. Outputs rest at their safe values until a model that fits arrives.")
 
     def _adopt(self, path: Path) -> bool:
         """Store the model file as a version if it has changed, and say whether it had."""
         network = model_json.load(path)
         try:
-            model = admit(network, self._config)
+            if is_unchanged(network, self._store):
+                fit(network, self._config)
+                return False
+            model = admit(network, self._config, seconds=FILE_SECONDS)
         except InvalidError as error:
             if replacement(network, self._config, self._store):
                 return False
             raise error.within(path) from None
-        if is_unchanged(network, self._store):
-            return False
-        number = self._store.add(network, "file", remember={"file_digest": network.digest})
+        remember = {"file_digest": network.digest} | record_of(network, self._config)
+        number = self._store.add(network, "file", remember=remember)
         self._stored = (number, model)
         log.info(f"version {number} ({network.digest[:12]}) from {path}")
         return True
@@ -95,6 +144,11 @@ class Models:
             return Running(number, trial.model.network, trial.ends)
         return Running(number, model.network if model else None)
 
+    def proof(self) -> Proof | None:
+        """What was proved of the running model, or else of a stored one that was refused."""
+        model = trial.model if (trial := self._live_trial()) else self._stored[1]
+        return model.proof if model else self._refused
+
     def network(self) -> Network:
         if network := self.running().network:
             return network
@@ -107,9 +161,9 @@ class Models:
         trial: float | None = None,
         partial: bool = False,
     ) -> Running:
-        with self._writing:
+        with self._admitting:
             self._require(if_match, trial)
-            return self._run(admit(network, self._config, partial), "put", trial)
+            return self._run(admit(network, self._config, partial), "put", if_match, trial)
 
     def patch(
         self,
@@ -118,14 +172,16 @@ class Models:
         trial: float | None = None,
         partial: bool = False,
     ) -> Running:
-        with self._writing:
+        with self._admitting:
             self._require(if_match, trial)
             new = patched(self.network(), operations)
-            return self._run(admit(new, self._config, partial or self._drops_no_output(new)), "patch", trial)
+            model = admit(new, self._config, partial or self._drops_no_output(new))
+            return self._run(model, "patch", if_match, trial)
 
     def rollback(self, number: int | None, if_match: Precondition = None, partial: bool = False) -> Running:
-        with self._writing:
-            self._require(if_match, trial=None)
+        with self._admitting:
+            with self._writing:  # wait for a trial that is being confirmed
+                self._require(if_match, trial=None)
             if number is None:
                 number = self._one_step_back()
             try:
@@ -133,7 +189,8 @@ class Models:
                 model = admit(network, self._config, partial or self._drops_no_output(network))
             except InvalidError as error:
                 raise error.within(f"version {number}") from None
-            return self._keep(model, "rollback", restores=number)
+            with self._writing:
+                return self._keep(model, "rollback", restores=number)
 
     def confirm_trial(self, if_match: Collection[str]) -> Running:
         with self._writing:
@@ -184,9 +241,12 @@ class Models:
             raise ConflictError("rollback", "there is no earlier version", "name one from GET /api/versions")
         return number
 
-    def _run(self, model: Admitted, source: str, trial: float | None) -> Running:
-        if trial is None:
-            return self._keep(model, source)
+    def _run(self, model: Admitted, source: str, if_match: Precondition, trial: float | None) -> Running:
+        with self._writing:
+            self._require_match(if_match)  # a trial may have ended during the proof
+            return self._keep(model, source) if trial is None else self._try(model, trial)
+
+    def _try(self, model: Admitted, trial: float) -> Running:
         self._link.require_up()
         with self._link.lock:
             ends = clock.now() + trial
@@ -199,7 +259,7 @@ class Models:
     def _keep(self, model: Admitted, source: str, restores: int | None = None) -> Running:
         """Disk first: what runs after a crash is then never older than what ran before it."""
         self._link.require_up()
-        number = self._store.add(model.network, source, restores)
+        number = self._store.add(model.network, source, restores, remember=record_of(model.network, self._config))
         with self._link.lock:
             self._stored, self._trial, self.problem = (number, model), None, None
             answer = self._link.send(self.load_command())

@@ -22,7 +22,7 @@ inputs.often_open = {type = "previous", of = "door", smoothing = "1s"}
 inputs.was_warming = {type = "previous", of = "warming", calibration = [[0, 0], [1, 60]], valid = [-1000, 100]}
 inputs.last_heat = {type = "previous", of = "heater"}
 outputs.heater = {type = "pwm", pin = 17, limits = [0.2, 0.6]}
-outputs.fan = {type = "pwm", pin = 18, limits = [0, 0.5], safe = 0.25}
+outputs.fan = {type = "pwm", pin = 18, hardware = true, limits = [0, 0.5], safe = 0.25}
 outputs.lamp = {type = "digital", pin = 27}
 outputs.guess = {type = "value"}
 cutoffs = [{output = "fan", when = "temp > 40", value = 0.7, fault_value = 0.9}]
@@ -80,7 +80,7 @@ def test_the_domain_holds_all_that_a_running_controller_gives_its_network():
     config, chance = config_with(), random.Random(1)
     names = ["warming", "was_open", "often_open", "was_warming", "last_heat"]
     for port in [*map(Port, names), Port("m", of="fan", smoothing=1), Port("m", of="temp", delay=2)]:
-        network = Network([port], [Layer([[1], [1], [-1]], [0, 0, 0], "linear")], ["guess", "heater", "fan"])
+        network = Network([port], [Layer([[1], [-1], [-1]], [0, 1, 1], "linear")], ["guess", "heater", "fan"])
         controller, seen = pi_neuron.Controller(config, network), set()
         for second in range(200):
             readings = {"temp": chance.choice([0, 50, 50, -1, 51, None]), "door": chance.choice([0, 1])}

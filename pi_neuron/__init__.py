@@ -32,6 +32,7 @@ __all__ = [
     "__version__",
     "load",
     "prove",
+    "rule",
     "save",
     "train",
     "tune",
@@ -47,6 +48,7 @@ _HOMES = {
     "Port": "network.parts",
     "load": "formats.model.model_json",
     "prove": "control.proving",
+    "rule": "control.from_rules",
     "save": "formats.model.model_json",
     "train": "training.train",
     "tune": "tuning.tune",
@@ -54,6 +56,7 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from pi_neuron.control.controller import Controller
+    from pi_neuron.control.from_rules import rule
     from pi_neuron.control.proving import prove
     from pi_neuron.formats.model.model_json import load, save
     from pi_neuron.network.model import Network

@@ -30,6 +30,7 @@ def build_parser() -> Parser:
         return command
 
     _add_local_commands(add)
+    _add_rule_command(add)
     _add_train_command(add)
     _add_tune_command(add)
     _add_remote_commands(add)
@@ -102,6 +103,13 @@ def _add_local_commands(add: AddCommand) -> None:
     token.add_argument("--rotate", action="store_true", help="replace it; the old one stops working at once")
     token.add_argument("--read-only", action="store_true", help="the read-only token")
     _add_state_dir(token)
+
+
+def _add_rule_command(add: AddCommand) -> None:
+    option = add("rule", "rule:rule", "compile rules, such as a thermostat or a PID, to a model").add_argument
+    option("config", type=Path, metavar="CONFIG")
+    option("rules", nargs="+", metavar="RULE", help='one for each output, in quotes, as in "heater = temp < target"')
+    option("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
 
 
 def _add_train_command(add: AddCommand) -> None:

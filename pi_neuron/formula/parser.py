@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from math import isfinite
@@ -30,6 +30,10 @@ _OPERATORS: dict[type[ast.AST], str] = {
     ast.NotEq: "!=",
 }
 _TRUTHS = {"true": 1.0, "false": 0.0}
+_ONLY_ABS = (
+    "the only function is abs(x); multiply with *, and write and, or and not in lower case. "
+    "Others, such as min and sigmoid, are only for rules"
+)
 _TOO_DEEP = f"use at most {MAX_DEPTH} levels of brackets and operators"
 
 
@@ -68,15 +72,23 @@ class Formula:
 
 def parse_condition(text: str) -> Formula:
     """Parse text that is true or false, such as "temp > target + 5 and not door"."""
-    if len(text) > MAX_LENGTH:
-        raise TooLargeError("", f"it has {len(text):,} characters", f"the limit is {MAX_LENGTH:,}")
+    refuse_too_long(text)
     if not (text := text.strip()):
         raise InvalidError("", "it is empty", 'write a condition, such as "temp > 30"')
-    parser = _Parser(text)
+    parser = Parser(text)
     return Formula(text, parser.condition(parser.syntax(), 0))
 
 
-class _Parser:
+def refuse_too_long(text: str) -> None:
+    if len(text) > MAX_LENGTH:
+        raise TooLargeError("", f"it has {len(text):,} characters", f"the limit is {MAX_LENGTH:,}")
+
+
+class Parser:
+    """Reads a condition. `rule_parser.py` adds what only rules may use."""
+
+    keywords: tuple[str, ...] = KEYWORDS
+
     def __init__(self, text: str) -> None:
         self._text = text
         self._leaves: dict[int, Number | Name] = {}  # by where they start
@@ -87,11 +99,14 @@ class _Parser:
         So Python's own keywords, Unicode folding and number formats play no part, and its columns are the text's.
         """
         masked, brackets, is_after_value = "", [], False
-        for word in words_of(self._text):
-            at, is_leaf = word.start(), not word["symbol"] and word[0] not in KEYWORDS
+        for word in self._words():
+            at = word.start()
+            is_leaf = word.lastgroup in ("quoted", "suffix", "name") and word[0] not in self.keywords
             if is_after_value and (is_leaf or word[0] == "not"):
-                remedy = f"write {word[0].lower()}" if word[0].lower() in KEYWORDS[:2] else LANGUAGE
-                if word[0] == "not" or self._text[:at].split()[-1].lower() == "not":
+                remedy = f"write {word[0].lower()}" if word[0].lower() in self.keywords else LANGUAGE
+                if word[0] == "if":
+                    remedy = "if and else are only for rules; join conditions with and or or"
+                if "not" in (word[0].lower(), self._text[:at].split()[-1].lower()):
                     remedy = "write not in lower case, before what it denies"
                 raise error_at(self._text, at, "an operator is missing", remedy)
             if is_leaf:
@@ -104,17 +119,29 @@ class _Parser:
                 if not brackets:
                     raise error_at(self._text, at, "a bracket was never opened", "remove it, or add its (")
                 brackets.pop()
-            masked = masked.ljust(at) + ("_" * len(word[0]) if is_leaf else word[0])
-            is_after_value = is_leaf or word[0] == ")"
+            masked = masked.ljust(at) + ("_" * len(word[0]) if is_leaf else self._mask(word))
+            is_after_value = is_leaf or word[0] == ")" or word.lastgroup == "duration"
         if brackets:
             raise error_at(self._text, brackets[-1], "a bracket is never closed", "add its )")
         try:
-            return ast.parse(masked, mode="eval").body
+            # An expression cannot begin with spaces, so a bracket stands where a rule has its output's name.
+            return ast.parse(f"({masked[1:]})" if masked[0] == " " else masked, mode="eval").body
         except SyntaxError as error:
             at = error.offset - 1 if error.offset else len(masked)
             raise error_at(self._text, at, "a name or a number is missing", LANGUAGE) from None
         except (RecursionError, MemoryError):  # how Python's parser reports too much nesting
             raise error_at(self._text, 0, "it is nested too deeply", _TOO_DEEP) from None
+
+    def _words(self) -> Iterator[re.Match[str]]:
+        before = None
+        for word in words_of(self._text):
+            if word[0] == "(" and before and before["name"] and before[0] not in (*KEYWORDS, "abs"):
+                raise error_at(self._text, before.start(), "an unknown function", _ONLY_ABS)
+            yield (before := word)
+
+    def _mask(self, word: re.Match[str]) -> str:
+        """What Python sees of a word that is no name or number."""
+        return word[0]
 
     def condition(self, node: ast.expr, depth: int) -> Node:
         """Convert a node that stands where true or false is needed."""
@@ -149,8 +176,7 @@ class _Parser:
             case ast.Call(ast.Name() as function, [argument]) if self._leaves.get(function.col_offset) == Name("abs"):
                 return self._folded(node, Operation("abs", (self._convert(argument, depth),), at))
             case ast.Call():
-                remedy = "the only function is abs(x); multiply with *, and write and, or and not in lower case"
-                raise self._error(node, "an unknown function", remedy)
+                raise self._error(node, "an unknown function", _ONLY_ABS)
         raise self._error(node, "it cannot be read", LANGUAGE)
 
     def _comparison(self, node: ast.Compare, depth: int) -> Node:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pi_neuron.errors import InvalidError, shown
 
 KEYWORDS = ("and", "or", "not")
+RULE_KEYWORDS = (*KEYWORDS, "if", "else")
 EXCERPT = 24  # how many characters an error quotes
 
 _WORD = re.compile(
@@ -17,6 +18,15 @@ _WORD = re.compile(
     | (?P<symbol>[<>=!]=|[-+*/<>()])
     | \S
     """,
+    re.VERBOSE,
+)
+# A rule also has commas, and options such as kp=0.2 or ti='10m'. A shell may have taken the quotes away.
+_RULE_WORD = re.compile(
+    r"""
+    (?P<option>[a-zA-Z]\w*)\s*=(?![=<>])\s*(?P<duration>'[^']*'|"[^"]*"|[0-9.]+\ ?[dhms][\w.]*)?
+    | (?P<comma>,)
+    |"""
+    + _WORD.pattern,
     re.VERBOSE,
 )
 _QUOTE_NAMES = "a name with a hyphen or a leading digit goes in backticks, as in `flow-rate`"
@@ -50,9 +60,9 @@ def error_at(text: str, at: int, found: str, expected: str) -> InvalidError:
     return InvalidError("", f"{found} {place}", expected)
 
 
-def words_of(text: str) -> Iterator[re.Match[str]]:
+def words_of(text: str, start: int = 0, *, of_rule: bool = False) -> Iterator[re.Match[str]]:
     """Each name, number, keyword and symbol. The match's groups say which it is."""
-    for word in _WORD.finditer(text):
+    for word in (_RULE_WORD if of_rule else _WORD).finditer(text, start):
         written = word[0]
         if word["suffix"]:
             raise error_at(text, word.start(), "a number runs into letters", f"{_NO_UNITS}; {_QUOTE_NAMES}")

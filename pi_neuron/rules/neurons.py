@@ -7,7 +7,7 @@ from math import ceil, floor, inf, log2
 
 import numpy as np
 
-from pi_neuron.errors import TooLargeError
+from pi_neuron.errors import InvalidError, TooLargeError
 from pi_neuron.network.transfer import Activation
 from pi_neuron.rules.sums import Sum, Unit
 
@@ -61,7 +61,9 @@ class Neurons:
         return (self.apply("relu", x) + self.apply("relu", -x)).within(0.0, max(-x.low, x.high))
 
     def clip(self, x: Sum, low: Sum, high: Sum) -> Sum:
-        if low.terms or high.terms or low.bias >= high.bias:
+        if not (low.terms or high.terms) and low.bias > high.bias:
+            raise InvalidError("", "a clip's low is above its high", "write clip(x, low, high)")
+        if low.terms or high.terms or low.bias == high.bias:
             return self.least(self.greatest(x, low), high)
         width = high.bias - low.bias
         return self.apply("satlin", (x - low) * (1 / width)) * width + low

@@ -34,7 +34,7 @@ class Sum:
 
     @classmethod
     def constant(cls, value: float | Fraction) -> Self:
-        exact = Fraction(str(value)) if isinstance(value, float) else Fraction(value)  # the decimal, as it was typed
+        exact = Fraction(str(value)) if isinstance(value, float) else _short(Fraction(value))  # 0.1 is a tenth
         return cls((), exact, float(exact), float(exact), exact.denominator == 1)
 
     @classmethod
@@ -54,12 +54,12 @@ class Sum:
         other = other if isinstance(other, Sum) else Sum.constant(other)
         weights = dict(self.terms)
         for unit, weight in other.terms:
-            weights[unit] = weights.get(unit, 0) + weight
+            weights[unit] = _short(weights.get(unit, 0) + weight)
         terms = tuple(sorted((term for term in weights.items() if term[1]), key=lambda term: term[0].number))
         if not terms:
             return Sum.constant(self.bias + other.bias)
         low, high = self.low + other.low, self.high + other.high
-        total = Sum(terms, self.bias + other.bias, low, high, self.is_whole and other.is_whole)
+        total = Sum(terms, _short(self.bias + other.bias), low, high, self.is_whole and other.is_whole)
         # Where terms cancel, those that are left give a narrower range.
         ends = [_scaled(unit.low, unit.high, weight) for unit, weight in terms]
         return total.within(*(sum(side) + float(total.bias) for side in zip(*ends, strict=True)))
@@ -67,15 +67,20 @@ class Sum:
     def __mul__(self, factor: Fraction | int) -> "Sum":
         if not (factor and self.terms):
             return Sum.constant(self.bias * factor)
-        terms = tuple((unit, weight * factor) for unit, weight in self.terms)
+        terms = tuple((unit, _short(weight * factor)) for unit, weight in self.terms)
         is_whole = self.is_whole and factor.denominator == 1
-        return Sum(terms, self.bias * factor, *_scaled(self.low, self.high, factor), is_whole)
+        return Sum(terms, _short(self.bias * factor), *_scaled(self.low, self.high, factor), is_whole)
 
     def __neg__(self) -> "Sum":
         return self * -1
 
     def __sub__(self, other: "Sum | float") -> "Sum":
         return self + -other
+
+
+def _short(number: Fraction) -> Fraction:
+    """Round a fraction whose digits would grow without end."""
+    return Fraction(float(number)) if max(abs(number.numerator), number.denominator) > 10**60 else number
 
 
 def _scaled(low: float, high: float, factor: Fraction | int) -> tuple[float, float]:

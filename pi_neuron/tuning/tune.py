@@ -7,11 +7,10 @@ from pathlib import Path
 
 from pi_neuron.config.load import load_config
 from pi_neuron.config.schema import Config
-from pi_neuron.control.binding import bind
 from pi_neuron.control.controller import FilePath
+from pi_neuron.control.kept import kept_part
 from pi_neuron.errors import InvalidError, shown
-from pi_neuron.formats.model.model_json import load
-from pi_neuron.network.compose import part_for, require_joinable, side_by_side
+from pi_neuron.network.compose import side_by_side
 from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import finite_number
 from pi_neuron.simulation.recording import Recording
@@ -83,17 +82,5 @@ def _check_options(config: Config, gentle: float, seed: int) -> None:
 
 def _kept_part(config: Config, model: FilePath | Network | None) -> Network | None:
     """What the present model does for the outputs that no goal names."""
-    others = set(config.outputs).difference(*(goal.outputs for goal in config.goals))
-    model = model or (config.model and config.locate(config.model))
-    if not (others and model):
-        return None
-    network = model if isinstance(model, Network) else load(Path(model))
-    if others.isdisjoint(network.output_names):
-        return None
-    kept = part_for(network, others)
-    try:
-        bind(kept, config)
-        require_joinable(kept)
-    except InvalidError as error:
-        raise error.within("the present model" if isinstance(model, Network) else model) from None
-    return kept
+    tuned = [name for goal in config.goals for name in goal.outputs]
+    return kept_part(config, tuned, model or (config.model and config.locate(config.model)))

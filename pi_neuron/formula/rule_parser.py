@@ -11,6 +11,7 @@ from pi_neuron.formula.tree import Name, Node, Number, Operation
 from pi_neuron.formula.words import RULE_KEYWORDS, error_at, words_of
 from pi_neuron.validation import parse_duration
 
+_IF_ELSE = "write 1 if temp < target else 0"
 _HEAD = re.compile(r"(?:`(?P<quoted>[^`]+)`|(?P<name>[\w-]+))\s*=(?![=<>])")
 
 
@@ -60,11 +61,13 @@ class _RuleParser(Parser):
                 if not (before and before["comma"]):
                     raise error_at(self._text, word.start(), "unexpected '='", "compare with ==")
                 self._options[word.start()] = word
+            elif word[0] == "else" and not open_ifs:
+                raise error_at(self._text, word.start(), "an else has no if", _IF_ELSE)
             elif word[0] in ("if", "else"):
                 open_ifs = [*open_ifs, word.start()] if word[0] == "if" else open_ifs[:-1]
             yield (before := word)
         if open_ifs:
-            raise error_at(self._text, open_ifs[-1], "an if has no else", "write 1 if temp < target else 0")
+            raise error_at(self._text, open_ifs[-1], "an if has no else", _IF_ELSE)
 
     def _mask(self, word: re.Match[str]) -> str:
         return "_=" + "_" * bool(word["duration"]) if word["option"] else word[0]

@@ -49,7 +49,7 @@ class PidWriter:
             for call, is_passed_on in _calls(tree, True):
                 if any(inner for operand in call.operands for inner in _calls(operand, False)):
                     raise InvalidError(
-                        output, "a pid stands inside a pid", 'give the inner one a "value" output of its own'
+                        output, "a pid stands inside a pid", 'give the inner one its own rule and "value" output'
                     )
                 pid = self._read(output, call)
                 if pid.ti and not is_passed_on:

@@ -18,7 +18,7 @@ from tests.docs.pages import PAGES, Page, commands_in, script_of
 USUAL_URL = "http://127.0.0.1:8080"
 PROGRAMS = {"cd", "curl", "printf"}
 # Not `safe` or `doctor`, which reach real pins, nor `demo` or `bench`, which are long and have their own tests.
-COMMANDS = {"init", "check", "wiring", "convert", "train", "predict", "replay", "token"}
+COMMANDS = {"init", "check", "wiring", "convert", "rule", "train", "predict", "replay", "token"}
 COMMANDS |= {"status", "push", "confirm", "pull", "versions", "rollback", "stop", "resume"}
 SET_UP_ALREADY = re.compile(r"^(\. \.venv/bin/activate|pip install onnx\b.*)\n", re.MULTILINE)
 
@@ -109,7 +109,8 @@ class Reader:
             self.daemon.arguments = [*commands[-1][1:], "--port", "0"]
             self.daemon.start()
             return ""
-        if not self.daemon.process and re.search(r"curl|pi-neuron (?!init|check|wiring|convert|train|predict)", script):
+        needs_daemon = re.search(r"curl|pi-neuron (?!init|check|wiring|convert|rule|train|predict)", script)
+        if needs_daemon and not self.daemon.process:
             self.daemon.start()
         if "curl" in script:
             script = f'curl() {{ {shlex.quote(program("curl"))} --disable --fail "$@"; }}\n{script}'

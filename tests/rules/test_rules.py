@@ -172,6 +172,7 @@ def test_other_outputs_keep_what_the_model_does():
         ("y = temp = 3", "compare with =="),
         ("y = 0,5", "with a point"),
         ("y = 1 if a", "an if has no else"),
+        ("y = a else 0", "an else has no if"),
         ("y = 1 IF a else 0", "write if"),
         ("y = sigmod(temp)", "did you mean 'sigmoid'"),
         ("y = softmax(temp)", "a whole layer"),

@@ -8,7 +8,7 @@ from tests.daemons import AND, XOR, XOR_CONFIG, cli, program
 from tests.web.refusals import refusal
 
 OPEN_TO_ALL = {"/health"}
-ONLY_READS = {"/api/predict", "/api/preview"}
+ONLY_READS = {"/api/predict", "/api/preview", "/api/rules"}
 
 
 def bearer(token):

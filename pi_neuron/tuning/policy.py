@@ -19,7 +19,7 @@ HIDDEN = 6
 READING, READING_SLOW, DRIVE_FAST, DRIVE_MIDDLE, DRIVE_SLOW, FIRST_WARNING = range(6)
 # Their names in the model, and the first guess at each one's time constant, in reaction times.
 _READING_NAMES, _DRIVE_NAMES, _WARNING_NAMES = ("now", "lately"), ("now", "lately", "usually"), ("lately", "usually")
-_FIRST_TIMES, _FIRST_WARNING_TIMES = [0.1, 0.6, 0.3, 1.2, 4.0], [1.0, 4.0]
+_FIRST_TIMES = [0.1, 0.6, 0.3, 1.2]  # the slower ones depend on the plant
 # The features are the error, two trends of the reading, two of the drive, and two of each warning.
 OWN_FEATURES = 5
 
@@ -44,7 +44,7 @@ class Design:
         self.features = OWN_FEATURES + 2 * warnings
         # The first guess is a PI controller with a little derivative action, and the warnings' full static effect.
         integral_time = min(4.0, max(problem.main.lag / problem.reaction_time, 0.5))
-        times = [*_FIRST_TIMES[:DRIVE_SLOW], integral_time, *[1.0, integral_time] * warnings]
+        times = [*_FIRST_TIMES, integral_time, *[1.0, integral_time] * warnings]
         ahead = [
             -problem.twin.responses[name].gain * unit / problem.reach for name, unit in problem.warning_units.items()
         ]

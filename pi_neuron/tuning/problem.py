@@ -80,7 +80,6 @@ class Problem:
             each.push * (twin.usual[each.name] - each.low) / (each.high - each.low) for each in self.actuators
         )
         # The drives that hold the ends of the set-point's range, while all else is as usual.
-        usual_reading = twin.offset + sum(each.gain * twin.usual[name] for name, each in twin.responses.items())
         ends = goal.set_point_range(config) or (float(np.nanmin(fit.recorded)), float(np.nanmax(fit.recorded)))
-        self.holding_drives = tuple(self.usual_drive + (end - usual_reading) / self.reach for end in ends)
+        self.holding_drives = tuple(self.usual_drive + (end - twin.usual_reading) / self.reach for end in ends)
         self.warning_units = {name: float(np.nanstd(fit.sources[name])) for name in goal.using}

@@ -42,6 +42,11 @@ class Twin:
     resolution: float  # the steps in which the sensor reads, or 0
     interval: float  # seconds between readings
 
+    @property
+    def usual_reading(self) -> float:
+        """Where the reading settles while each source is at its mean."""
+        return self.offset + sum(each.gain * self.usual[name] for name, each in self.responses.items())
+
 
 @dataclass(frozen=True)
 class Fit:

@@ -11,9 +11,7 @@ from pi_neuron.tuning.problem import Problem
 
 def settles_at(problem: Problem, drive: float) -> float:
     """The reading that a steady drive leads to, while all else is as usual."""
-    twin = problem.twin
-    usual = twin.offset + sum(response.gain * twin.usual[name] for name, response in twin.responses.items())
-    return float(usual + (drive - problem.usual_drive) * problem.reach)
+    return float(problem.twin.usual_reading + (drive - problem.usual_drive) * problem.reach)
 
 
 def reachable(problem: Problem) -> tuple[float, float]:

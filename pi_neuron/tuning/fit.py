@@ -13,14 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pi_neuron.network.numbers import Array
-from pi_neuron.tuning.samples import Samples, count_moves
+from pi_neuron.tuning.samples import Samples
 from pi_neuron.tuning.twin import Response, respond
 
 Shapes = Mapping[str, Response]  # the lags and dead time of each source, with a gain of 1
 
 HELD_OUT = 0.25
-# A test of so few steps cannot tell the plant's answer from its starting state, so it is taken to start near rest.
-FEW_MOVES, AT_REST_WEIGHT = 2, 0.03
+AT_REST_WEIGHT = 0.03  # how firmly a test that starts at rest keeps its starting state near 0
 LONGEST_LAG = 100  # times the recording; such a plant simply integrates
 MOST_ROUNDS = 25
 
@@ -64,7 +63,7 @@ class Fitter:
             name: [self._without_drift(stretch.sources[name]) for stretch in samples.stretches]
             for name in samples.stretches[0].sources
         }
-        self._rests = all(count_moves(samples.joined(name)) <= FEW_MOVES for name in self._sources)
+        self._rests = samples.starts_at_rest
         self._effect = lru_cache(maxsize=4 * len(self._sources))(self._effect_of)
 
     def solve(self, shapes: Shapes) -> Solution:

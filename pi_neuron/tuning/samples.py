@@ -19,6 +19,10 @@ MOST_SAMPLES, MOST_STRETCHES = 16_000, 16
 FEWEST_SAMPLES, SAMPLES_PER_MOVE = 20, 20
 # A log that has a row only when something changes has long gaps. Only one this rare and long is a hole.
 HOLE_QUANTILE = 0.99
+# A test of so few steps can hardly tell the plant's answer from its starting state, so it is taken to start near rest.
+FEW_MOVES = 2
+# A lone reading is a glitch if it leaps there and back by this many times what nearly all other rows change by.
+GLITCH = 20
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Samples:
     interval: float  # between the sensor's readings
     rows_used: int
     rows_left_out: int
+    starts_at_rest: bool
 
     def joined(self, source: str) -> Array:
         return np.concatenate([stretch.sources[source] for stretch in self.stretches])
@@ -58,7 +63,7 @@ def column_of(recording: Recording, config: Config, name: str) -> Array:
 
 
 def sample(recording: Recording, config: Config, held: str, sources: Sequence[str]) -> Samples:
-    reading, gaps = column_of(recording, config, held), recording.gaps
+    reading, gaps = _without_glitches(column_of(recording, config, held)), recording.gaps
     columns = {name: column_of(recording, config, name) for name in sources}
     for name, values in {held: reading, **columns}.items():
         if np.isnan(values).all():
@@ -77,7 +82,11 @@ def sample(recording: Recording, config: Config, held: str, sources: Sequence[st
     runs = [rows[int((1 - share) * len(rows)) :] for rows in runs]
     if not runs:
         found = f"it is too short: it has no {FEWEST_SAMPLES} rows together without a gap, a fault or a stop"
-        raise InvalidError("the recording", found, "record for longer, or run `pi-neuron explore`")
+        advice = "record for longer, or run `pi-neuron explore`"
+        if blank := [name for name, values in {held: reading, **columns}.items() if np.isnan(values).mean() > 0.1]:
+            found = f"{blank[0]} is empty or outside `valid` on too many rows, and each of those counts as a fault"
+            advice = "if the logger writes a value only when it changes, fill each empty cell from the one above"
+        raise InvalidError("the recording", found, advice)
 
     stretches = []
     for rows in runs:
@@ -93,7 +102,8 @@ def sample(recording: Recording, config: Config, held: str, sources: Sequence[st
     longest = max(runs, key=len)
     # One row for each of the sensor's readings, since the loop may have recorded each many times.
     noise, resolution = _noise(reading[longest[:: max(1, round(interval / recording.usual_gap))]])
-    return Samples(step, stretches, noise, resolution, interval, sum(map(len, runs)), left_out)
+    moves = max(count_moves(np.concatenate([each.sources[name] for each in stretches])) for name in sources)
+    return Samples(step, stretches, noise, resolution, interval, sum(map(len, runs)), left_out, moves <= FEW_MOVES)
 
 
 def count_moves(source: Array) -> int:
@@ -106,6 +116,17 @@ def count_moves(source: Array) -> int:
         if abs(value - last) > sizeable:
             last, moves = value, moves + 1
     return moves
+
+
+def _without_glitches(readings: Array) -> Array:
+    """Put NaN for each lone reading that is far from both its neighbours, such as a DS18B20's 85 °C after a reset."""
+    changes = np.diff(readings)
+    sizes = np.abs(changes[np.abs(changes) > 0])
+    if not len(sizes):
+        return readings
+    is_leap = np.abs(changes) > GLITCH * np.quantile(sizes, 0.9)
+    is_glitch = is_leap[:-1] & is_leap[1:] & (changes[:-1] * changes[1:] < 0)
+    return np.where(np.pad(is_glitch, 1), np.nan, readings)
 
 
 def _unbroken_runs(recording: Recording, rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:

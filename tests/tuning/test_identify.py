@@ -40,6 +40,33 @@ def test_one_step_from_rest_is_enough():
     assert figures(fit_of(record(steps((10, 0.5)), 1500, noise=0.05))) == pytest.approx((60, 600, 35), rel=0.03)
 
 
+def test_a_log_may_begin_as_the_heater_is_switched_on():
+    gain, lag, reaction = figures(fit_of(record(steps((0, 1), (1200, 0)), 3000, gain=250, lag=5000, noise=0.02)))
+    assert (gain, lag, reaction) == pytest.approx((250, 5000, 35), rel=0.1)
+
+
+def test_a_lone_wild_reading_is_left_out():
+    recording = record(STEPS, 2100, noise=0.02, resolution=0.0625)
+    recording.inputs[400, 0] = 85
+    fit = fit_of(recording)
+    assert figures(fit) == pytest.approx((60, 600, 35), rel=0.03)
+    assert (fit.rows_left_out, fit.error) == (1, pytest.approx(0.03, abs=0.01))
+
+
+def test_rows_that_are_too_far_apart_to_show_the_switches_are_refused():
+    full = record(thermostat(60), 30_000, gain=250, lag=5000, second_lag=40, noise=0.02, start=60)
+    each_minute = {name: values[::60] for name, values in vars(full).items() if isinstance(values, np.ndarray)}
+    with pytest.raises(InvalidError, match="rows are 1m apart, which is too far to show when heater switched"):
+        fit_of(replace(full, **each_minute))
+
+
+def test_a_log_with_cells_only_where_they_changed_is_told_how_to_mend_it():
+    recording = record(STEPS, 2100)
+    recording.values[1:][np.diff(recording.values, axis=0) == 0] = np.nan
+    with pytest.raises(InvalidError, match=r"heater is empty.*fill each empty cell"):
+        fit_of(recording)
+
+
 def test_a_plant_that_nearly_integrates_is_known_by_its_slope():
     pulses = steps((30, 1), (300, 0), (600, 1), (800, 0))
     gain, lag, reaction = figures(fit_of(record(pulses, 1100, gain=6000, lag=1e5, noise=0.02)))
@@ -79,6 +106,7 @@ def wobble(now):
     ("decide", "seconds", "plant", "words"),
     [
         (steps(), 2000, {}, "heater never moved"),
+        (steps((10, 0.005)), 2000, {}, "heater hardly moved: from 0 to 0.005.*range is 0 to 1"),
         (steps((10, 0.5)), 15, {}, "too short"),
         (steps((10, 0.5)), 100, {}, "too short for the plant's lag"),
         (steps((10, 0.5)), 400, {}, "too short for the plant's lag"),

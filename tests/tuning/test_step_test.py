@@ -23,6 +23,7 @@ PLANTS = {
     "pot": (HEATER, POT, 10),
     "long dead time": (HEATER, Plant({"heater": 90}, 100, 10, 60), 20),
     "mostly dead time": (HEATER, Plant({"heater": 90}, 20, 5, 60), 30),
+    "two lags alike": (HEATER, Plant({"heater": 68}, 135, 128, 11, noise=0.01), 15),
     "nearly integrating": (HEATER, Plant({"heater": 2000}, 50_000, 30, 20, every=2), 30),
     "floor": (goal_text({"heater": RELAY}, (16, 26)), Plant({"heater": 20}, 40_000, 3000, 1200, 10, 15), 24 * 60),
     "noisy": (HEATER, replace(POT, noise=0.5), 40),

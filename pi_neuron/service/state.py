@@ -1,5 +1,6 @@
 """The state that users see, from the loop's record."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from math import isfinite
 from typing import TYPE_CHECKING, Literal
@@ -93,6 +94,7 @@ class Monitor:
         self._config, self._record, self._history, self._models = config, record, history, models
         self._holds, self._simulated = holds, simulated
         self._causes = Causes(config)
+        self.explored: Collection[str] = ()  # the outputs that a step test overrides just now
 
     def healthy(self) -> bool:
         return self._is_live(self._record.latest())
@@ -107,7 +109,10 @@ class Monitor:
             name: InputState(_finite(value), isfinite(value), _seconds(now - read_at))
             for name, value, read_at in zip(config.inputs, row.inputs, row.read_at, strict=True)
         }
-        causes = self._causes.of(row)
+        causes = [
+            "Set by the step test" if name in self.explored and reason == Reason.override else cause
+            for name, reason, cause in zip(config.outputs, row.reasons, self._causes.of(row), strict=True)
+        ]
         outputs = {
             name: OutputState(
                 _finite(row.proposals[index]),

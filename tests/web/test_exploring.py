@@ -57,6 +57,7 @@ def test_it_ends_and_says_why_and_keeps_its_recording(daemon):
         assert cause in ended(daemon)["error"]
         assert daemon.output("heater") == ((0.25, "override") if "someone" in cause else (0.125, "network"))
         assert http.get("/api/exploring.csv").text.startswith("time,temp,")
+    assert daemon.state()["outputs"]["heater"]["cause"] == "Overridden by hand"
     assert "heater is overridden" in http.post("/api/exploring").text
 
 
@@ -64,6 +65,7 @@ def test_renewals_are_quiet_and_end_with_the_process(daemon):
     start(daemon)
     time.sleep(2.5)
     assert daemon.output("heater") == (0.5, "override")
+    assert daemon.state()["outputs"]["heater"]["cause"] == "Set by the step test"
     assert daemon.journal().count("override of heater") == 2
     os.kill(daemon.loop_pid(), signal.SIGKILL)
     assert "control loop" in ended(daemon)["error"]
@@ -113,6 +115,13 @@ def test_explore_then_tune_gives_a_candidate_that_keeps_the_other_output(daemon)
         outputs = {"heater": daemon.set(temp=plant.read())["outputs"]["heater"]["value"]}
         time.sleep(0.03)
     assert (job(daemon)["status"], job(daemon)["progress"]) == ("done", 1)
+
+    # The history goes first, since the plant stands still from here on.
+    daemon.http.post("/api/tuning", json={"source": "history"}).raise_for_status()
+    tuned = ended(daemon, "tuning")
+    assert (tuned["error"], tuned["status"]) == (None, "done")
+    found = tuned["figures"]["goals"][0]["plant"]["heater"]
+    assert found["gain"] / found["lag"] == pytest.approx(100 / 12, rel=0.5)  # a busy machine blurs this plant
 
     assert daemon.http.post("/api/tuning").status_code == 202
     tuned = ended(daemon, "tuning")

@@ -176,6 +176,7 @@ class Explorer:
 
     def _hold(self, wanted: dict[str, float]) -> None:
         before, self._held, self._renewed_at = self._held, wanted, clock.now()
+        self._monitor.explored = set(wanted)
         for name in before | wanted:
             value = wanted.get(name)
             self._link.call(messages.Override(self._index[name], value, self._length, value == before.get(name)))

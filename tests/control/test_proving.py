@@ -21,10 +21,10 @@ inputs.was_open = {type = "previous", of = "door"}
 inputs.often_open = {type = "previous", of = "door", smoothing = "1s"}
 inputs.was_warming = {type = "previous", of = "warming", calibration = [[0, 0], [1, 60]], valid = [-1000, 100]}
 inputs.last_heat = {type = "previous", of = "heater"}
-outputs.heater = {type = "pwm", pin = 17, limits = [0.2, 0.6]}
-outputs.fan = {type = "pwm", pin = 18, hardware = true, limits = [0, 0.5], safe = 0.25}
+outputs.heater = {type = "pwm", pin = 17, limits = [0.2, 0.6], needs = []}
+outputs.fan = {type = "pwm", pin = 18, hardware = true, limits = [0, 0.5], safe = 0.25, needs = []}
 outputs.lamp = {type = "digital", pin = 27}
-outputs.guess = {type = "value"}
+outputs.guess = {type = "value", needs = []}
 cutoffs = [{output = "fan", when = "temp > 40", value = 0.7, fault_value = 0.9}]
 """
 THERMOSTAT = Network(["temp", "target"], [Layer([[-2, 2]], [0])], ["heater"])
@@ -86,7 +86,7 @@ def test_the_domain_holds_all_that_a_running_controller_gives_its_network():
             readings = {"temp": chance.choice([0, 50, 50, -1, 51, None]), "door": chance.choice([0, 1])}
             seen.add(controller.step(second * 0.7, readings)["guess"])
         low, high, whole = network_domain(network, config)[port.name]
-        assert len(seen) > 1 and low <= min(seen) and max(seen) <= high and (not whole or seen == {0, 1})
+        assert len(seen) > 1 and low <= min(seen) and max(seen) <= high and (not whole or seen == {0, 1}), port
 
 
 def test_an_omitted_output_rests_at_its_safe_value():

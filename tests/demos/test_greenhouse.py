@@ -2,9 +2,9 @@ from itertools import groupby
 
 import pytest
 
-from pi_neuron import Layer, Network
+from pi_neuron import Layer, Network, prove
 from pi_neuron.demos.greenhouse.world import DAY, Weather, World
-from tests.demos.closed_loop import ClosedLoop, retrained, shipped
+from tests.demos.closed_loop import ClosedLoop, config_of, retrained, shipped
 
 USUAL, OVERCAST, SUNNY = Weather(), Weather(night=9, noon=11, sunshine=0), Weather(night=10, noon=14, sunshine=40)
 
@@ -81,3 +81,7 @@ def test_heating_needs_the_temperature_but_not_the_humidity(sensor, heater):
     loop.set(sensor)
     loop.run(1)
     assert loop.outputs["heater"] == heater
+
+
+def test_the_weights_meet_the_requirements(network):
+    assert [each.verdict for each in prove(config_of("greenhouse"), network).requirements] == ["holds", "holds"]

@@ -16,6 +16,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Iterator
+from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,14 +25,21 @@ import numpy as np
 from benchmarks.networks import random_network
 from benchmarks.timing import duration, print_table
 from pi_neuron import Network
+from pi_neuron.formats.model.model_json import loads
 from pi_neuron.formats.onnx.convert import from_onnx
 from pi_neuron.formula.parser import parse_condition
+from pi_neuron.formula.tree import Node
 from pi_neuron.proof.prove import Span, decide
 
 TIMEOUT, SIGMOID_TIMEOUT = 30, 10
 VERDICTS = {"sat": "broken", "unsat": "holds"}
 CACHE = Path(".bench-cache/marabou.json")
 
+GREENHOUSE = {
+    "temp > target + 1": "heater < 0.4",
+    "temp < target - 1": "heater > 0.6",
+    "temp > target + 3": "fan > 0.8",
+}
 FAR = [(0.6, 0.679857769), (-0.5, 0.5), (-0.5, 0.5), (0.45, 0.5), (-0.5, -0.45)]
 AHEAD = [(-0.303531156, -0.298552812), (-0.009549297, 0.009549297)]
 FIRST, RIVALS = np.eye(5)[:1], np.eye(5)[1:]
@@ -77,10 +85,14 @@ def ours(case: Case) -> tuple[str, float]:
     sums = [" + ".join(f"{w} * {name}" for w, name in zip(row, names, strict=True) if w) for row in case.rows]
     then = parse_condition(" or ".join(f"{total} < {limit}" for total, limit in zip(sums, case.limits, strict=True)))
     domain = {name: Span(*ends) for name, ends in zip(case.network.input_names, case.box, strict=True)}
+    return timed(case.network, domain, None, then.tree)
+
+
+def timed(network: Network, domain: dict[str, Span], when: Node | None, then: Node) -> tuple[str, float]:
     times: list[float] = []
     while len(times) < 5 and sum(times) < 1:
         start = time.process_time()
-        verdict = decide(case.network, domain, None, then.tree, TIMEOUT).verdict
+        verdict = decide(network, domain, when, then, TIMEOUT).verdict
         times.append(time.process_time() - start)
     return verdict, statistics.median(times)
 
@@ -171,9 +183,20 @@ def compare(title: str, cases: Iterator[Case]) -> None:
             print(f"Geometric mean of the {len(chosen)} cases, {label}: {statistics.geometric_mean(chosen):.0f}x")
 
 
+def greenhouse() -> None:
+    network = loads((resources.files("pi_neuron.demos.greenhouse") / "model.json").read_bytes())
+    domain = {"temp": Span(-40, 85), "humidity": Span(0, 100), "target": Span(15, 28)}
+    rows = []
+    for when, then in GREENHOUSE.items():
+        verdict, seconds = timed(network, domain, parse_condition(when).tree, parse_condition(then).tree)
+        rows.append([when, then, verdict, duration(seconds)])
+    print_table("Proofs on the greenhouse demo's model", ["When", "Then", "Verdict", "Time"], rows)
+
+
 def main(folder: str | None = os.environ.get("ACASXU")) -> None:
+    greenhouse()
     if not importlib.util.find_spec("maraboupy"):
-        print("\nProofs: skipped, because maraboupy is not installed")
+        print("\nProofs beside Marabou: skipped, because maraboupy is not installed")
         return
     compare("Proofs on sigmoid networks", sigmoid_cases())
     if folder:

@@ -123,6 +123,7 @@ def _add_train_command(add: AddCommand) -> None:
     option("--activation", metavar="NAME", help="the hidden layers' function; default: tanh")
     option("--output-activation", type=_listed, metavar="NAME", help="one, or one for each output; default: chosen")
     option("--from", dest="start", type=Path, metavar="MODEL", help="continue from this model")
+    option("--config", type=Path, metavar="CONFIG", help="deliver a model that fits it and meets its requirements")
     option("--hold-out", type=float, metavar="SHARE", help="of the rows, to judge by; default: 0.15, or 0 if few")
     option("--target-error", type=float, metavar="E", help="stop once each output's RMS error is this low")
     option("--seed", type=int, default=0, metavar="N", help="default: 0")

@@ -4,6 +4,9 @@ from argparse import Namespace
 
 from pi_neuron.cli.progress_bar import progress_bar
 from pi_neuron.cli.targets import check_model_target
+from pi_neuron.config.load import load_config
+from pi_neuron.control.binding import bind
+from pi_neuron.control.building_in import meet_requirements
 from pi_neuron.formats.model.model_json import load, save
 from pi_neuron.formats.table.reader import read_table
 from pi_neuron.network.model import Network
@@ -16,6 +19,7 @@ from pi_neuron.training.search import Progress
 def train(arguments: Namespace) -> None:
     check_model_target(arguments.output, {arguments.table: "the table to learn from"})
     start = load(arguments.start) if arguments.start else None
+    config = load_config(arguments.config) if arguments.config else None
     softmax = arguments.output_activation == ["softmax"]
     inputs, outputs, remarks = select(read_table(arguments.table), arguments.inputs, arguments.outputs, start, softmax)
     print(f"Inputs: {', '.join(inputs.names)}", f"Outputs: {', '.join(outputs.names)}", *remarks, sep="\n", flush=True)
@@ -34,9 +38,14 @@ def train(arguments: Namespace) -> None:
             seed=arguments.seed,
             progress=(lambda progress: show(progress.fraction, _losses(progress))) if show else None,
         )
-    save(network, arguments.output)
     print(report)
-    print(f"Wrote {arguments.output}: {_described(network)}")
+    described = _described(network)
+    if config:
+        bind(network, config)
+        network, proved = meet_requirements(network, config)
+        print(*proved, sep="\n", end="\n" * bool(proved))
+    save(network, arguments.output)
+    print(f"Wrote {arguments.output}: a {network.shape} network ({network.digest[:12]}); {described}")
 
 
 def _losses(progress: Progress) -> str:
@@ -50,5 +59,4 @@ def _described(network: Network) -> str:
         low, high = (limit * port.scale + port.offset for limit in reach(function))
         limits = "" if function.name in ("linear", "softmax") else f" from {low:g} to {high:g}"
         kinds.setdefault(function.name + limits, []).append(port.name)
-    outputs = "; ".join(f"{', '.join(names)}: {kind}" for kind, names in kinds.items())
-    return f"a {network.shape} network ({network.digest[:12]}); {outputs}"
+    return "; ".join(f"{', '.join(names)}: {kind}" for kind, names in kinds.items())

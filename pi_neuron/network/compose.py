@@ -1,6 +1,6 @@
 """Taking networks apart by output, and setting them side by side. Each output stays the same function of the inputs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -69,6 +69,24 @@ def side_by_side(networks: Sequence[Network], reserved: Collection[str] = ()) ->
         layers.append(_stacked(level, np.vstack(rows)))
     outputs = [port for network in networks for port in network.outputs]
     return Network(inputs, layers, outputs, period=period)
+
+
+def followed_by(first: Network, second: Network, passed: Mapping[str, str]) -> Network:
+    """Feed one network's outputs to another, under the names in `passed`. Its other inputs come from outside."""
+    outputs = [replace(port, name=passed[port.name]) for port in first.outputs]
+    front = Network(first.inputs, first.layers, outputs, period=first.period)
+    carried = {
+        port.name: f"{port.name[:50]} in {index}"
+        for index, port in enumerate(second.inputs)
+        if port.name not in passed.values()
+    }
+    if carried:
+        beside = Layer(np.eye(len(carried)), np.zeros(len(carried)), "linear")
+        front = side_by_side([front, Network(carried, [beside], carried.values(), period=first.period)])
+    # An output leaves as `a * scale + offset`, so `a` is that value as an input with the same port would see it.
+    places = [front.output_names.index(carried.get(name, name)) for name in second.input_names]
+    joint = _on_inputs(second.layers[0], second.inputs, front.outputs, places)
+    return Network(front.inputs, [*front.layers, joint, *second.layers[1:]], second.outputs, period=first.period)
 
 
 def _shared_inputs(

@@ -120,7 +120,7 @@ class Fitter:
             best = best_of([best.shapes, *(best.shapes | {name: shape} for shape in grid)], 2)
         return self.refine(best.shapes)
 
-    def refine(self, shapes: Shapes, rounds: int = MOST_ROUNDS) -> Solution:
+    def refine(self, shapes: Shapes, rounds: int = MOST_ROUNDS, main_lags_only: bool = False) -> Solution:
         """Levenberg-Marquardt, on the logarithms of the lags and dead times."""
         signs = np.sign([shape.lag for shape in shapes.values()])
         least = np.array([self.duration / 15 if signs[0] < 0 else self._step / 4, self._step / 20, self._step / 20])
@@ -137,12 +137,15 @@ class Fitter:
 
         point = inside(np.log([[abs(each.lag), each.second_lag, each.dead_time] for each in shapes.values()]))
         best, damping = at(point), 1e-3
+        movable = np.eye(len(point))[:: 3 if main_lags_only else 1]
         for _ in range(rounds):
-            slopes = np.array([(at(point + nudge).misfit - best.misfit) / 1e-4 for nudge in 1e-4 * np.eye(len(point))])
+            slopes = np.array([(at(point + nudge).misfit - best.misfit) / 1e-4 for nudge in 1e-4 * movable])
             curvature, gradient, before = slopes @ slopes.T, slopes @ best.misfit, best.cost
             while damping < 1e4 and best.cost == before:
                 scale = damping * (np.diag(curvature) + 1e-3 * before + 1e-300)
-                trial_point = inside(point - np.clip(np.linalg.solve(curvature + np.diag(scale), gradient), -1.5, 1.5))
+                trial_point = inside(
+                    point - np.clip(np.linalg.solve(curvature + np.diag(scale), gradient), -1.5, 1.5) @ movable
+                )
                 if (trial := at(trial_point)).cost < before:
                     point, best = trial_point, trial
                 damping *= 0.2 if best is trial else 6

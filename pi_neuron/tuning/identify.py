@@ -19,6 +19,8 @@ EXPLORE = "`pi-neuron explore` records what is needed"
 DRIFTS_ABOVE, FITS_BADLY_ABOVE, UNEXPLAINED_ABOVE = 0.12, 0.5, 0.85
 FAR_BETTER = 4  # a fit with this many times less squared error overrules what was assumed
 FEWEST_ROWS_IN_A_RUN = 4  # of an output between two of its moves, for the rows to show when it moved
+# An error of this many times the sensor's noise shows a plant that is not quite linear.
+BENDS_ABOVE, QUICK_REACTIONS = 1.5, 1.0
 
 
 def identify(recording: Recording, config: Config, goal: Goal) -> Fit:
@@ -44,6 +46,9 @@ def identify(recording: Recording, config: Config, goal: Goal) -> Fit:
         if _unexplained(free, fitter, samples) <= DRIFTS_ABOVE:
             best, drift = free, None
     _require_trust(best, Fitter(samples, drift), samples, goal)
+
+    if not drift and _rms(free.errors) > BENDS_ABOVE * _noise_of(samples):
+        free = best = _sharpened(free, fitter, samples, goal)
 
     # A twin of the quick changes knows no offset, so take that from the means.
     usual = {name: float(samples.joined(name).mean()) for name in best.responses}
@@ -153,7 +158,7 @@ def _moves_between_rows(source: Array) -> bool:
 
 def _unexplained(solution: Solution, fitter: Fitter, samples: Samples) -> float:
     """The share of the reading's changes that the twin misses, leaving out the sensor's noise from both."""
-    noise = (samples.noise**2 + samples.resolution**2 / 12) / max(1.0, samples.step / samples.interval)
+    noise = _noise_of(samples) ** 2
     signal = fitter.reading.var() - noise
     if signal <= noise / 2:
         return 1.0
@@ -174,6 +179,28 @@ def _allow_for_drift(free: Solution, samples: Samples, goal: Goal) -> tuple[Solu
                 if (unexplained := _unexplained(solution, fitter, samples)) < 0.8 * least:
                     best, best_drift, least = solution, drift, unexplained
     return best, best_drift
+
+
+def _sharpened(free: Solution, fitter: Fitter, samples: Samples, goal: Goal) -> Solution:
+    """Take the dead times and second lags, on which stability rests, from the quick changes alone.
+
+    A plant that is not linear leaves slow errors, and a free-running fit would bend those times to lessen them.
+    """
+    response = free.responses[goal.outputs[0]]
+    reaction = response.dead_time + min(response.lag, response.second_lag)
+    quick = Fitter(samples, Drift(max(QUICK_REACTIONS * reaction, 5 * samples.step), 1)).search(list(free.responses))
+    shapes = {
+        name: replace(each, lag=max(each.lag, each.second_lag), second_lag=min(each.lag, each.second_lag))
+        for name, each in quick.shapes.items()
+    }
+    sharp = fitter.refine(shapes, main_lags_only=True)
+    return sharp if sharp.cost < 1.3 * free.cost else free  # or the quick changes have misled
+
+
+def _noise_of(samples: Samples) -> float:
+    """The RMS that the sensor's noise and steps alone would give the twin's error."""
+    variance = (samples.noise**2 + samples.resolution**2 / 12) / max(1.0, samples.step / samples.interval)
+    return float(np.sqrt(variance))
 
 
 def _in_order(response: Response, config: Config, goal: Goal, recording: Recording, samples: Samples) -> Response:

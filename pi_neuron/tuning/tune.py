@@ -7,10 +7,11 @@ from pathlib import Path
 
 from pi_neuron.config.load import load_config
 from pi_neuron.config.schema import Config
+from pi_neuron.control.building_in import meet_requirements
 from pi_neuron.control.controller import FilePath
 from pi_neuron.control.kept import kept_part
 from pi_neuron.errors import InvalidError, shown
-from pi_neuron.network.compose import side_by_side
+from pi_neuron.network.compose import part_for, side_by_side
 from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import finite_number
 from pi_neuron.simulation.recording import Recording
@@ -60,13 +61,17 @@ def tune(
     for index, problem in enumerate(problems):
         networks.append(train_controller(problem, seed, partial(advance, "training", FITTED, TRAINED, index)))
     names = [*config.inputs, *config.outputs]
-    for index, (problem, network) in enumerate(zip(problems, networks, strict=True)):
+    whole, proved = meet_requirements(side_by_side([kept, *networks] if kept else networks, names), config)
+    for index, problem in enumerate(problems):
         advance("predicting", TRAINED, 1.0, index)
-        reports.append(findings_for(config, problem, side_by_side([network], names)))
-    whole = side_by_side([kept, *networks] if kept else networks, names)
+        goal, own = problem.goal, part_for(whole, problem.goal.outputs)
+        if others := {port.of or port.name for port in own.inputs} - {goal.hold, goal.at, *goal.outputs, *goal.using}:
+            own = networks[index]
+            proved.append(f"The predictions for {goal.hold} leave out the caps, which need {', '.join(sorted(others))}")
+        reports.append(findings_for(config, problem, side_by_side([own], names)))
     tell(1.0, "done")
     idle = [name for name in config.outputs if name not in whole.output_names]
-    return whole, Report(reports, list(kept.output_names) if kept else [], idle)
+    return whole, Report(reports, list(kept.output_names) if kept else [], idle, proved)
 
 
 def _check_options(config: Config, gentle: float, seed: int) -> None:

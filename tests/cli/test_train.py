@@ -101,3 +101,12 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
             shown += chunk
     os.close(screen)
     assert b"%|" in shown
+
+
+def test_with_a_config_it_delivers_a_model_that_proves(tmp_path):
+    assert cli("init", "greenhouse", tmp_path).returncode == 0
+    config, model = tmp_path / "config.toml", tmp_path / "new.json"
+    config.write_text(config.read_text() + '[[requirements]]\nwhen = "temp < 10"\nthen = "fan > 0.3"\n')
+    result = cli("train", tmp_path / "examples.csv", "--outputs", "heater,fan", "--config", config, "-o", model)
+    assert "Proved: fan > 0.3 when temp < 10 (built in" in result.stdout, result.stderr
+    assert cli("prove", config, model).returncode == 0

@@ -70,7 +70,7 @@ def test_a_fixed_set_point_is_approached_from_below():
 def test_the_json_is_plain_and_a_unit_stays_text_in_the_plot():
     found = findings(CONFIG.replace("°C", "<b>&"))
     times = np.where(np.arange(len(found.fit.times)) == 301, np.nan, found.fit.times)
-    report = Report([replace(found, fit=replace(found.fit, times=times))], [], [])
+    report = Report([replace(found, fit=replace(found.fit, times=times))], [], [], [])
     (goal,) = json.loads(json.dumps(report.to_json(), allow_nan=False))["goals"]
     assert goal["recording"]["times"].count(None) == 1
     assert goal["predictions"]["thermostat"]["settling_time"] is None

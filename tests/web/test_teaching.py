@@ -6,7 +6,7 @@ import sys
 import psutil
 import pytest
 
-from tests.daemons import cli, is_alive, one_layer, wait_until
+from tests.daemons import XOR_CONFIG, cli, is_alive, one_layer, wait_until
 from tests.web.refusals import refusal
 
 LONG = {"hidden": [256] * 4}
@@ -90,3 +90,16 @@ def test_a_killed_worker_is_a_failed_job_and_no_worker_outlives_the_api(training
     worker = worker_of(training)
     os.kill(training.api_pid(), signal.SIGKILL)
     wait_until(lambda: not is_alive(worker), 90)
+
+
+def test_a_trained_candidate_meets_the_requirements(new_daemon):
+    daemon = new_daemon(XOR_CONFIG + '[[requirements]]\nwhen = "a and b"\nthen = "led < 0.3"\n').start()
+    for a, b in ((0, 0), (0, 1), (1, 0), (1, 1)):
+        daemon.http.post(
+            "/api/examples", json={"inputs": {"a": a, "b": b}, "outputs": {"led": a or b}}
+        ).raise_for_status()
+    daemon.http.post("/api/training", json={}).raise_for_status()
+    job = wait_until(lambda: (job := daemon.http.get("/api/training").json())["status"] != "running" and job, 60)
+    assert "built in" in job["report"]
+    daemon.http.put("/api/model", json=job["candidate"]).raise_for_status()
+    assert daemon.truth_table() == [0, 1, 1, 0]

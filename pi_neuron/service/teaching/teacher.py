@@ -1,4 +1,4 @@
-"""The one training job: started, watched and cancelled. The work is done by `training.worker`."""
+"""The one training job: started, watched and cancelled. The work is done by `worker.py`."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
@@ -51,7 +51,7 @@ class Teacher(JobRunner[Job]):
     def __init__(
         self, config: Config, examples: Examples, history: RecentTicks, record: SharedState, models: Models
     ) -> None:
-        super().__init__("training", "pi_neuron.training.worker", Job())
+        super().__init__("training", "pi_neuron.service.teaching.worker", Job())
         self._config, self._examples, self._history = config, examples, history
         self._record, self._models = record, models
 
@@ -84,6 +84,7 @@ class Teacher(JobRunner[Job]):
                 advice += " while this model runs, since its memories are inputs too"
             raise ConflictError(lesson.source, f"usable rows: {len(table)}", advice)
         return {
+            "config": config,
             "inputs": table[:, : len(inputs)],
             "outputs": table[:, len(inputs) :],
             "input_names": inputs,

@@ -21,9 +21,12 @@ class Report:
     goals: list[Findings]
     kept: list[str]  # the outputs that go on as the earlier model drove them
     idle: list[str]  # the outputs that the model leaves at their safe values
+    proved: list[str]  # a sentence on each requirement
 
     def __str__(self) -> str:
         parts = [describe(found) for found in self.goals]
+        if self.proved:
+            parts.append("\n".join(self.proved))
         if self.kept:
             parts.append(f"Kept from the present model: {', '.join(self.kept)}.")
         if self.idle:
@@ -32,7 +35,12 @@ class Report:
 
     def to_json(self) -> dict[str, Any]:
         """Plain lists, dicts and numbers, with thinned curves. None stands for a gap, or for never."""
-        return {"goals": [_goal_as_json(found) for found in self.goals], "kept": self.kept, "idle": self.idle}
+        return {
+            "goals": [_goal_as_json(found) for found in self.goals],
+            "kept": self.kept,
+            "idle": self.idle,
+            "proved": self.proved,
+        }
 
     def to_svg(self) -> str:
         return draw(self.to_json()["goals"])

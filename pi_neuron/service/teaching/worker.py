@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pi_neuron.worker import serve, tell
 
 if TYPE_CHECKING:
+    from pi_neuron.config.schema import Config
     from pi_neuron.network.parts import Port
 
 # The first steps are all told, so that a quick job still has a curve to show.
@@ -14,8 +15,9 @@ STEPS_ALL_TOLD = 200
 NEWS_INTERVAL = 0.1
 
 
-def work(memories: "Sequence[Port]", period: float | None, **arguments: Any) -> dict[str, Any]:
+def work(config: "Config", memories: "Sequence[Port]", period: float | None, **arguments: Any) -> dict[str, Any]:
     # Imports are work too, so they wait until the priority is low.
+    from pi_neuron.control.building_in import meet_requirements
     from pi_neuron.formats.model.model_json import to_document
     from pi_neuron.training.search import Progress
     from pi_neuron.training.train import train
@@ -29,7 +31,8 @@ def work(memories: "Sequence[Port]", period: float | None, **arguments: Any) -> 
             tell(progress=progress.fraction, loss=[progress.step, progress.training_loss, progress.held_out_loss])
 
     network, report = train(**arguments, progress=tell_progress)
-    return {"candidate": to_document(network.with_memories(memories, period)), "report": str(report)}
+    network, proved = meet_requirements(network.with_memories(memories, period), config)
+    return {"candidate": to_document(network), "report": "\n".join([str(report), *proved])}
 
 
 if __name__ == "__main__":

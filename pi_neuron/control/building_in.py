@@ -14,14 +14,13 @@ from pi_neuron.control.proving import DEFAULT_SECONDS, prove_bound
 from pi_neuron.errors import InvalidError
 from pi_neuron.formula.bounds import ANYTHING, bounds
 from pi_neuron.formula.evaluate import evaluator
-from pi_neuron.formula.tree import ARITHMETIC, Name, Node, Number, Operation, names_in
+from pi_neuron.formula.tree import ARITHMETIC, OPPOSITES, Name, Node, Number, Operation, names_in
 from pi_neuron.network.compose import followed_by
 from pi_neuron.network.model import Network
 from pi_neuron.rules.compiler import compile_rules
 
 # A cap keeps this share of the output's range from its limit. It lifts within this share of a condition's range.
 MARGIN, RAMP = 1e-4, 1e-3
-_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "==", "and": "or", "or": "and"}
 _ZERO = Number(0.0)
 
 
@@ -38,7 +37,7 @@ def meet_requirements(network: Network, config: Config) -> tuple[Network, list[s
         caps = _Caps(network, config)
         for each in (config.requirements[number] for number in built_in):
             excuse = [_plain(each.when_formula.tree, denied=True)] if each.when_formula else []
-            caps.enforce(Operation("or", (*excuse, _plain(each.then_formula.tree))), [])
+            caps.enforce(Operation("or", (*excuse, _plain(each.then_formula.tree))), [[]])
         try:
             result = followed_by(network, compile_rules(caps.outputs, dict.fromkeys(caps.spans, ANYTHING)), caps.raw)
         except InvalidError as error:
@@ -66,37 +65,44 @@ class _Caps:
             name: known[name] for name in config.inputs
         }
 
-    def enforce(self, claim: Node, excuses: list[Node]) -> None:
-        """Make a plain claim true wherever none of the excuses is."""
+    def enforce(self, claim: Node, cases: list[list[Node]]) -> None:
+        """Make a plain claim true wherever, for one of the cases, none of its excuses is."""
         assert isinstance(claim, Operation)
-        if len(excuses) == 1 and isinstance(excuses[0], Operation) and excuses[0].operator == "and":
-            for part in excuses[0].operands:  # a cap for each alternative of `when` is easier to prove than one for all
-                self.enforce(claim, [part])
-        elif claim.operator == "and":
+        if claim.operator == "and":
             for part in claim.operands:
-                self.enforce(part, excuses)
+                self.enforce(part, cases)
         elif claim.operator == "or":
             # One part has to be true. It is the last that names an output, since `then` comes after `when`.
             if chosen := next((part for part in reversed(claim.operands) if self._outputs_in(part)), None):
-                self.enforce(chosen, [*excuses, *(part for part in claim.operands if part is not chosen)])
+                others = [part for part in claim.operands if part is not chosen]
+                self.enforce(chosen, [each for case in cases for each in _alternatives([*case, *others])])
         elif names := self._outputs_in(claim):
-            self._cap(names[0], claim, excuses)
+            self._cap(names[0], claim, cases)
 
-    def _cap(self, name: str, claim: Operation, excuses: list[Node]) -> None:
+    def _cap(self, name: str, claim: Operation, cases: list[list[Node]]) -> None:
         difference = Operation("-", claim.operands)
         slope = _slope(difference, name)
         if not slope:
             return
         limit = _times(-1 / slope, self._restated(difference, {name: _ZERO}))
         reach = _width(self.spans[self.raw[name]], 1.0)
-        lifts = [_times(reach, self._truth(excuse)) for excuse in excuses]
-        is_below = (claim.operator in ("<", "<=")) == (slope > 0)
-        for function, sign in (("min", 1), ("max", -1)):
-            if claim.operator == "==" or is_below == (function == "min"):
-                # For "==", a cap pushes the output just below the limit, and then a floor lifts it to exactly that.
-                margin = 0.0 if (claim.operator, function) == ("==", "max") else MARGIN * reach
-                cap = _sum([limit, Number(-sign * margin), *(_times(sign, lift) for lift in lifts)])
-                self.outputs[name] = Operation(function, (cap, self.outputs[name]))
+        # How far the output may pass its limit. It is just below 0 where there is no excuse.
+        leeways = [_times(reach, _sum([Number(-MARGIN), *map(self._truth, case)])) for case in cases]
+        output = self.outputs[name]
+        if claim.operator == "==":
+            # A relu on each side of the limit is then shut, and the sum of two zeros is exact.
+            sides = []
+            for sign in (1, -1):
+                excess = _times(sign, Operation("-", (output, limit)))
+                for leeway in leeways:
+                    excess = Operation("min", (leeway, excess))
+                sides.append(Operation("relu", (excess,)))
+            output = _sum([limit, Operation("linear", (Operation("-", tuple(sides)),))])
+        else:
+            function, sign = ("min", 1) if (claim.operator in ("<", "<=")) == (slope > 0) else ("max", -1)
+            for leeway in leeways:
+                output = Operation(function, (_sum([limit, _times(sign, leeway)]), output))
+        self.outputs[name] = output
 
     def _truth(self, claim: Node) -> Node:
         """Exactly 0 wherever a plain claim is false, and 1 or more once it is clearly true."""
@@ -132,13 +138,20 @@ class _Caps:
         return name in self._config.inputs and self._config.inputs[name].switched
 
 
+def _alternatives(excuses: list[Node]) -> list[list[Node]]:
+    """A case for each alternative of `when`, since a cap for each is easier to prove than one for all."""
+    if len(excuses) == 1 and isinstance(excuses[0], Operation) and excuses[0].operator == "and":
+        return [case for part in excuses[0].operands for case in _alternatives([part])]
+    return [excuses]
+
+
 def _plain(condition: Node, denied: bool = False) -> Node:
     """The condition or its opposite, as "and" and "or" of comparisons, with no `not`, bare name or outer `abs`."""
     if not isinstance(condition, Operation) or condition.operator in (*ARITHMETIC, "abs"):
         condition = Operation("!=", (condition, _ZERO))
     if condition.operator == "not":
         return _plain(condition.operands[0], not denied)
-    operator = _OPPOSITE[condition.operator] if denied else condition.operator
+    operator = (OPPOSITES | {"and": "or", "or": "and"})[condition.operator] if denied else condition.operator
     if operator in ("and", "or"):
         return Operation(operator, tuple(_plain(part, denied) for part in condition.operands))
     left, right = condition.operands
@@ -159,7 +172,7 @@ def _without_calls(node: Node) -> Node:
     """Roughly the same range: each capped output stands for what the network gave."""
     if not isinstance(node, Operation):
         return node
-    if node.operator in ("min", "max"):
+    if node.operator in ("min", "max", "relu", "linear"):
         return _without_calls(node.operands[-1])
     return replace(node, operands=tuple(map(_without_calls, node.operands)))
 

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping
 from math import inf, isnan
 
 from pi_neuron.formula.bounds import Span, bounds
-from pi_neuron.formula.tree import Name, Node, Operation
+from pi_neuron.formula.tree import OPPOSITES, Name, Node, Operation
 
-_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 _SLACK = 1e-12  # of the sizes involved: far more than an operation can round by
 
 
@@ -40,11 +39,11 @@ def _given(node: Node, truth: bool, spans: dict[str, Span]) -> dict[str, Span]:
 
 
 def _compared(node: Node, truth: bool, spans: Mapping[str, Span]) -> Iterator[tuple[str, Span]]:
-    if not (isinstance(node, Operation) and node.operator in _OPPOSITES):
+    if not (isinstance(node, Operation) and node.operator in OPPOSITES):
         if not truth:
             yield from _within(node, 0.0, 0.0, spans)
         return
-    operator, (left, right) = node.operator if truth else _OPPOSITES[node.operator], node.operands
+    operator, (left, right) = node.operator if truth else OPPOSITES[node.operator], node.operands
     for signs, lesser, greater in ((("<", "<=", "=="), left, right), ((">", ">=", "=="), right, left)):
         if operator in signs:
             yield from _within(lesser, -inf, bounds(greater, spans)[1], spans)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import threading
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -14,6 +15,9 @@ from pi_neuron.formula.words import KEYWORDS, LANGUAGE, error_at, words_of
 
 MAX_LENGTH = 1000
 MAX_DEPTH = 50
+
+# Some releases of CPython 3.11 share one depth counter among threads, and raise SystemError if two parse at once.
+_PARSING = threading.Lock()
 
 _OPERATORS: dict[type[ast.AST], str] = {
     ast.Add: "+",
@@ -124,8 +128,9 @@ class Parser:
         if brackets:
             raise error_at(self._text, brackets[-1], "a bracket is never closed", "add its )")
         try:
-            # An expression cannot begin with spaces, so a bracket stands where a rule has its output's name.
-            return ast.parse(f"({masked[1:]})" if masked[0] == " " else masked, mode="eval").body
+            with _PARSING:
+                # An expression cannot begin with spaces, so a bracket stands where a rule has its output's name.
+                return ast.parse(f"({masked[1:]})" if masked[0] == " " else masked, mode="eval").body
         except SyntaxError as error:
             at = error.offset - 1 if error.offset else len(masked)
             raise error_at(self._text, at, "a name or a number is missing", LANGUAGE) from None

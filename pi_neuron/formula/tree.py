@@ -27,6 +27,7 @@ class Operation:
 Node = Number | Name | Operation
 
 ARITHMETIC = ("+", "-", "*", "/")
+OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
 
 def names_in(node: Node) -> Iterator[Name]:

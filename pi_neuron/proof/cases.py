@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from pi_neuron.formula.tree import ARITHMETIC, Name, Node, Number
+from pi_neuron.formula.tree import ARITHMETIC, OPPOSITES, Name, Node, Number
 
 MOST_CASES = 256
 ONE = ""  # the key of a sum's constant term
 
 Item = TypeVar("Item")
-_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
 
 class TooManyCases(Exception):
@@ -65,8 +64,8 @@ def cases_of(node: Node, truth: bool = True) -> list[Case]:
         return _compared("!=" if truth else "==", node, Number(0.0))
     if node.operator == "not":
         return cases_of(node.operands[0], not truth)
-    if node.operator in _OPPOSITES:
-        return _compared(node.operator if truth else _OPPOSITES[node.operator], *node.operands)
+    if node.operator in OPPOSITES:
+        return _compared(node.operator if truth else OPPOSITES[node.operator], *node.operands)
     if (node.operator == "or") == truth:
         return _limited(case for part in node.operands for case in cases_of(part, truth))
     cases: list[Case] = [()]

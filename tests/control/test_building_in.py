@@ -42,6 +42,8 @@ def run(network, **readings):
         ("temp >= target", "heater <= 0", {"temp": 19.7}),
         ("temp < 5 and not door", "heater > 0.95", {"temp": 0, "door": 1}),
         ("door or temp > 40", "heater == 0 and fan >= 0.99", {"temp": 39}),
+        ("temp > 40 or door", "fan == 1", {"temp": 39}),
+        ("temp > 40", "fan == 0.3", {"temp": 39}),
         ("door", "not heater", {"door": 0}),
         ("abs(temp - target) < 2", "abs(fan - 0.5) < 0.01", {"temp": 23}),
         ("temp > 30", "heater + fan <= 0.5", {"temp": 29}),

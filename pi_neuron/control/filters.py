@@ -35,7 +35,11 @@ class LowPass:
         if now >= self.settled_at:
             return self._held
         left = exp(min(self._since - now, 0.0) / self._time_constant)
-        return left * self._start + (1 - left) * self._held
+        start, held = self._start, self._held
+        value = left * start + (1 - left) * held
+        # Rounding may carry it past an end, and so out of the range that requirements are proved for.
+        low, high = (start, held) if start < held else (held, start)
+        return low if value < low else high if value > high else value
 
     def forget(self) -> None:
         self._held, self.settled_at = nan, -NEVER

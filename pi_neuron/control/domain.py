@@ -17,7 +17,9 @@ UNBOUNDED = Span(-inf, inf)
 
 def network_domain(network: Network, config: Config) -> dict[str, Span]:
     """The range of each of the network's inputs, memories included. An end may be infinite."""
-    return {port.name: _remembered(port, config) if port.of else _given(port.name, config) for port in network.inputs}
+    return {
+        port.name: _remembered(port, config) if port.of else input_domain(port.name, config) for port in network.inputs
+    }
 
 
 def requirement_domain(network: Network, config: Config, requirement: Requirement) -> dict[str, Span]:
@@ -25,7 +27,7 @@ def requirement_domain(network: Network, config: Config, requirement: Requiremen
     domain = network_domain(network, config)
     for name in requirement.names:
         if name in config.inputs:
-            domain[name] = _given(name, config)
+            domain[name] = input_domain(name, config)
         elif name not in network.output_names:
             domain[name] = Span(config.outputs[name].safe, config.outputs[name].safe)
     unbounded = [name for name, span in domain.items() if not is_finite(span)]
@@ -43,7 +45,7 @@ def is_finite(span: Span) -> bool:
     return isfinite(span.low) and isfinite(span.high)
 
 
-def _given(name: str, config: Config) -> Span:
+def input_domain(name: str, config: Config) -> Span:
     """An input's readings, and its fallback."""
     fallback = config.inputs[name].fallback
     return _including(_readings(name, config), [fallback])
@@ -79,7 +81,7 @@ def _guarded(name: str, config: Config) -> Span:
 
 def _remembered(port: Port, config: Config) -> Span:
     of = str(port.of)
-    source = _guarded(of, config) if of in config.outputs else _given(of, config)
+    source = _guarded(of, config) if of in config.outputs else input_domain(of, config)
     return source._replace(whole=False) if port.smoothing else source
 
 

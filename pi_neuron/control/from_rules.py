@@ -8,6 +8,7 @@ from pathlib import Path
 from pi_neuron.config.load import load_config
 from pi_neuron.config.schema import Config
 from pi_neuron.control.controller import FilePath
+from pi_neuron.control.domain import input_domain
 from pi_neuron.control.kept import kept_part
 from pi_neuron.errors import InvalidError, TooLargeError, require_known, shown
 from pi_neuron.formula.bounds import ANYTHING, Span
@@ -90,7 +91,8 @@ def _compiled(config: Config, trees: dict[str, Node], kept: Network | None) -> N
             found = "it is only on or off, so a pid's integral could not settle"
             raise InvalidError(name, found, 'give it type = "slow_pwm", or write a thermostat')
 
-    switches = [name for name, part in config.inputs.items() if part.switched]
+    domain = {name: input_domain(name, config) for name in config.inputs}
+    switches = [name for name, span in domain.items() if span.whole]
     used = {use.name for tree in trees.values() for use in names_in(tree)}
     names = [name for name in config.inputs if name in used]
     if not names:  # a network needs an input, and stops while it is faulted, so take the most harmless
@@ -98,8 +100,6 @@ def _compiled(config: Config, trees: dict[str, Node], kept: Network | None) -> N
         names = [*shared, *settings, *switches, *config.inputs][:1]
     if not names:
         raise InvalidError("inputs", "the config has none", "a model needs at least one")
-    spans: dict[str, Span] = {
-        name: (0.0, 1.0) if name in switches else config.inputs[name].valid_range or ANYTHING for name in names
-    }
+    spans: dict[str, Span] = {name: domain[name][:2] for name in names}
     spans |= {port.name: spans.get(str(port.of), ANYTHING) for port in pids.memories}
     return compile_rules(trees, spans, switches).with_memories(pids.memories, None)

@@ -1,7 +1,7 @@
 """Proves a config's requirements of a model, and says what was found."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf, isfinite
 from numbers import Real
@@ -11,14 +11,16 @@ from pi_neuron.config.requirements import Requirement
 from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import bind
 from pi_neuron.control.controller import FilePath, config_and_model
-from pi_neuron.control.domain import is_finite, network_domain, requirement_domain
+from pi_neuron.control.domain import network_domain, requirement_domain
+from pi_neuron.control.margins import with_a_margin
 from pi_neuron.errors import InvalidError, shown
 from pi_neuron.formula.evaluate import evaluator
 from pi_neuron.network.model import Network
-from pi_neuron.proof.prove import Verdict, decide, output_ranges
+from pi_neuron.proof.prove import Span, Verdict, decide, output_ranges
 
 DEFAULT_SECONDS = 10.0
 RANGE_SECONDS = 0.1  # more time would only make the ranges a little tighter
+ADVICE_SECONDS = 0.25  # for each change that advice tries
 MOST_SHOWN = 12  # readings in one sentence
 
 
@@ -55,10 +57,7 @@ class Proof:
     @cached_property
     def ranges(self) -> dict[str, tuple[float, float]]:
         """For each of the model's outputs, a range that encloses all that it can propose."""
-        domain = network_domain(self.network, self.config)
-        if all(map(is_finite, domain.values())):
-            return output_ranges(self.network, domain, RANGE_SECONDS)
-        return _ranges_of_last_layer(self.network)
+        return output_ranges(self.network, network_domain(self.network, self.config), RANGE_SECONDS)
 
     def finding(self, index: int) -> str:
         """What was found about one requirement: for a broken one, the readings that break it."""
@@ -78,8 +77,9 @@ class Proof:
         """One line for each requirement."""
         lines = []
         for index, (requirement, each) in enumerate(zip(self.config.requirements, self.requirements, strict=True)):
-            detail = {"holds": "", "broken": f": {self.finding(index)}", "undecided": f": {each.advice}"}
-            lines.append(f"requirements[{index}] ({requirement.text}) {_STATES[each.verdict]}{detail[each.verdict]}")
+            state = f"requirements[{index}] ({requirement.text}) {_STATES[each.verdict]}"
+            detail = "; ".join(filter(None, [self.finding(index) if each.verdict == "broken" else "", each.advice]))
+            lines.append(f"{state}: {detail}" if detail else state)
         return lines
 
     def to_json(self) -> dict[str, Any]:
@@ -144,34 +144,47 @@ def prove_bound(config: Config, network: Network, seconds: float) -> Proof:
         for place, index in enumerate(waiting):
             share = max(ends - time.monotonic(), 0.0) / (len(waiting) - place)
             if share > allowed[index]:
-                each, allowed[index] = config.requirements[index], share
-                when = each.when_formula.tree if each.when_formula else None
-                verdicts[index] = decide(network, domains[index], when, each.then_formula.tree, share)
-    return Proof(config, network, tuple(verdicts.values()))
+                allowed[index] = share
+                verdicts[index] = _decided(network, domains[index], config.requirements[index], share)
+    advised = (_with_advice(each, network, domains[at], config.requirements[at], ends) for at, each in verdicts.items())
+    return Proof(config, network, tuple(advised))
 
 
-def _ranges_of_last_layer(network: Network) -> dict[str, tuple[float, float]]:
-    """What the outputs' transfer functions allow, whatever the inputs."""
-    ranges = {}
-    for port, function in zip(network.outputs, network.layers[-1].activations, strict=True):
-        ends = _BOUNDED.get(function.name, (-inf, inf))
-        low, high = sorted(end * port.scale + port.offset if port.scale else port.offset for end in ends)
-        ranges[port.name] = low, high
-    return ranges
+def _decided(network: Network, domain: dict[str, Span], requirement: Requirement, seconds: float) -> Verdict:
+    when = requirement.when_formula.tree if requirement.when_formula else None
+    return decide(network, domain, when, requirement.then_formula.tree, seconds)
 
 
-_BOUNDED = dict.fromkeys(("sigmoid", "hardlim", "satlin", "tribas", "gaussian", "softmax"), (0.0, 1.0))
-_BOUNDED |= dict.fromkeys(("tanh", "hardlims", "satlins"), (-1.0, 1.0))
+def _with_advice(
+    verdict: Verdict, network: Network, domain: dict[str, Span], requirement: Requirement, ends: float
+) -> Verdict:
+    """If it fails by a hair, name a change that is proved to mend it."""
+    if not (verdict.verdict == "broken" or verdict.lacks_margin):
+        return verdict
+    for line, moved in with_a_margin(requirement):
+        if (seconds := min(ends - time.monotonic(), ADVICE_SECONDS)) <= 0:
+            break
+        if verdict.verdict == "broken" and _breaks(verdict.inputs | verdict.outputs, moved):
+            continue
+        if _decided(network, domain, moved, seconds).verdict == "holds":
+            return replace(verdict, advice=f"it has no margin, but holds if you write {line}")
+    return verdict
+
+
+def _breaks(values: dict[str, float], requirement: Requirement) -> bool:
+    return all(
+        bool(evaluator(formula.tree, list(values))(list(values.values()))) == (key == "when")
+        for key, formula in requirement.formulas.items()
+    )
 
 
 def _rounded(values: dict[str, float], requirement: Requirement) -> dict[str, str]:
     """The values with as few digits as still show the requirement to be broken."""
-    checks = {key: evaluator(formula.tree, list(values)) for key, formula in requirement.formulas.items()}
     for digits in range(4, 18):
-        short = [float(f"{value:.{digits}g}") for value in values.values()]
-        if all(bool(check(short)) == (key == "when") for key, check in checks.items()):
+        short = {name: float(f"{value:.{digits}g}") for name, value in values.items()}
+        if _breaks(short, requirement):
             break
-    return {name: repr(value + 0.0).removesuffix(".0") for name, value in zip(values, short, strict=True)}
+    return {name: repr(value + 0.0).removesuffix(".0") for name, value in short.items()}
 
 
 def _listed(items: list[str]) -> str:

@@ -31,12 +31,13 @@ LEAST_RANGE_SECONDS = 0.05
 
 @dataclass(frozen=True)
 class Verdict:
-    """`inputs` and `outputs` are the counterexample of a broken requirement. `advice` is for an undecided one."""
+    """`inputs` and `outputs` are the counterexample of a broken requirement. `advice` says what would help."""
 
     verdict: Literal["holds", "broken", "undecided"]
     inputs: dict[str, float] = field(default_factory=dict)
     outputs: dict[str, float] = field(default_factory=dict)
     advice: str = ""
+    lacks_margin: bool = False  # it is undecided because rounding decides
 
 
 def decide(network: Network, domain: Mapping[str, Span], when: Node | None, then: Node, seconds: float) -> Verdict:
@@ -65,7 +66,7 @@ def decide(network: Network, domain: Mapping[str, Span], when: Node | None, then
             advice = f"it has too many alternatives, at most {MOST_CASES} fit; split it into several requirements"
             return Verdict("undecided", advice=advice)
         except OutOfTime:
-            return Verdict("undecided", advice=_advice(searches, "the time ran out; allow more time, narrow"))
+            return _undecided(searches, "the time ran out; allow more time, narrow")
 
 
 def output_ranges(network: Network, domain: Mapping[str, Span], seconds: float) -> dict[str, tuple[float, float]]:
@@ -91,22 +92,24 @@ def _searched(searches: list[Search]) -> Verdict:
             if found := search.advance(deepest_first=held + search.bytes > MOST_BYTES / 4):
                 return Verdict("broken", *found)
             if (held := held + search.bytes) > MOST_BYTES:
-                return Verdict("undecided", advice=_advice(searches, "it needs too much memory; narrow"))
+                return _undecided(searches, "it needs too much memory; narrow")
         rounds_left -= any(search.close_call or search.overflows for search in searches)
     if any(search.waiting or search.close_call or search.overflows for search in searches):
-        return Verdict("undecided", advice=_advice(searches, "narrow"))
+        return _undecided(searches, "narrow")
     return Verdict("holds")
 
 
-def _advice(searches: list[Search], opening: str) -> str:
+def _undecided(searches: list[Search], opening: str) -> Verdict:
     if any(search.overflows for search in searches):
-        return f"its numbers may pass {LARGEST:g} and overflow; use smaller weights, or narrow the inputs' ranges"
+        advice = f"its numbers may pass {LARGEST:g} and overflow; use smaller weights, or narrow the inputs' ranges"
+        return Verdict("undecided", advice=advice)
     if close_call := next((search.close_call for search in searches if search.close_call), None):
         at, gives = (" and ".join(f"{name} {value:g}" for name, value in [*part.items()][:8]) for part in close_call)
-        return (
+        advice = (
             f"it has no margin, so rounding decides: at {at} it gives {gives}; "
-            "move the limit in `when` or in `then` by a little, such as 0.001"
+            "let `when` cover a little less or `then` allow a little more, such as 0.001"
         )
+        return Verdict("undecided", advice=advice, lacks_margin=True)
     gap = max((gap for search in searches for _, gap in search.waiting), default=math.inf)
     margin = f"a margin of {1.06 * gap:.2g} more" if 0 < gap < math.inf else "a wider margin"
-    return f"{opening} the inputs' ranges, or give `then` {margin}"
+    return Verdict("undecided", advice=f"{opening} the inputs' ranges, or give `then` {margin}")

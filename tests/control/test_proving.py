@@ -1,6 +1,7 @@
 import random
+import re
 import tomllib
-from math import inf
+from math import inf, nextafter
 
 import pytest
 
@@ -8,6 +9,7 @@ import pi_neuron
 from pi_neuron import InvalidError, Layer, Network, Port
 from pi_neuron.config.load import parse_config
 from pi_neuron.control.domain import network_domain
+from pi_neuron.control.filters import LowPass
 
 PARTS = """
 inputs.temp = {type = "remote", valid = [0, 50]}
@@ -127,3 +129,46 @@ def test_an_input_with_no_range_is_named(port, when, where):
 def test_a_mistake_is_found_at_load(when, then, message):
     with pytest.raises(InvalidError, match=message):
         config_with((when, then))
+
+
+@pytest.mark.parametrize(
+    ("rule", "when", "then"),
+    [
+        ("sigmoid(2 * (target - temp))", "temp > target", "heater < 0.5"),
+        ("sigmoid(2 * (target - temp))", "door and temp < target", "heater > 0.5"),
+        ("sigmoid(2 * (target - temp))", "(temp >= target) and not door", "heater < 0.5"),
+        ("sigmoid(0.001 * (target - temp))", "temp > target", "heater < 0.5"),
+        ("sigmoid(temp)", None, "heater < 1"),
+    ],
+)
+def test_a_requirement_with_no_margin_is_told_the_line_to_write(rule, when, then):
+    network = pi_neuron.rule(config_with(), f"heater = {rule}")
+    with pytest.raises(InvalidError) as refusal:
+        pi_neuron.prove(config_with((when, then)), network).require()
+    table = {"when": when, "then": then} | tomllib.loads(re.search(r"if you write (.*)", str(refusal.value))[1])
+    assert pi_neuron.prove(config_with(table.values()), network).holds
+
+
+def test_a_requirement_that_is_plainly_broken_gets_no_such_line():
+    proof = pi_neuron.prove(config_with(("temp > target and not door", "(heater < 0.2)")), THERMOSTAT)
+    assert proof.requirements[0].verdict == "broken" and not proof.requirements[0].advice
+
+
+@pytest.mark.parametrize(
+    ("function", "ends"), [("sigmoid", [0, 1]), ("radbas", [0, 1]), ("relu", [0, None]), ("linear", [None, None])]
+)
+def test_an_input_with_no_range_leaves_the_range_of_the_function(function, ends):
+    network = Network(["far"], [Layer([[1]], [0], function)], ["heater"])
+    assert pi_neuron.prove(config_with(), network).to_json()["ranges"] == {"heater": ends}
+
+
+def test_a_rule_follows_its_formula_at_a_switchs_fallback():
+    network = pi_neuron.rule(config_with(), "heater = temp / 100 if lid else 0")
+    assert network.predict([[40, 0.5], [40, 0]])[:, 0] == pytest.approx([0.4, 0])
+
+
+def test_a_smoothed_reading_never_leaves_its_range_by_rounding():
+    low_pass = LowPass(1.0)
+    low_pass.hold(nextafter(28.0, 0), 0.0)
+    low_pass.hold(28.0, 0.0)
+    assert all(nextafter(28.0, 0) <= low_pass.at(step / 100) <= 28 for step in range(2000))

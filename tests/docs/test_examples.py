@@ -31,6 +31,8 @@ def may_run(words):
     """Only what is known to stay inside the test's folder and daemon."""
     if any(re.search(r"(^|[>=])[/~]|\.\.|://|^--url", word.replace(USUAL_URL, "URL")) for word in words):
         return False
+    if "DIGEST" in words:  # the reader fills it in
+        return False
     return words[0] in PROGRAMS or starts_a_daemon(words) or (words[0] == "pi-neuron" and words[1] in COMMANDS)
 
 

@@ -32,6 +32,7 @@ def test_exploring_and_tuning_take_the_overshoot_away():
     assert recording.inputs[:, 0].max() < 85
 
     network, _ = pi_neuron.tune(loop.config, recording)
+    assert loop.config.requirements and pi_neuron.prove(loop.config, network).holds
     probe = probe_over(ClosedLoop("kettle", World(), network), 90)
     assert probe.max() < 55.7
     assert np.abs(probe[-200:] - 55).max() < 0.3

@@ -1,5 +1,8 @@
+import gc
 import random
+from concurrent.futures import ThreadPoolExecutor, wait
 from math import isnan, nan
+from threading import current_thread, main_thread
 
 import pytest
 
@@ -119,3 +122,25 @@ def test_random_words_give_an_error_of_ours_or_a_value_within_its_bounds():
             text
         )
     assert parsed > 500
+
+
+def test_threads_can_parse_at_once():
+    """A garbage collection lets another thread in while Python builds its tree."""
+    text = " or ".join(f"temp > 2 * (door + {number})" for number in range(20))
+    expected, thresholds, others = parse_condition(text), gc.get_threshold(), []
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(int).result()  # its thread starts now, and not within a collection
+
+        def parse_meanwhile(*_):
+            if current_thread() is main_thread():
+                others.append(pool.submit(parse_condition, "door"))
+                wait(others[-1:], 0.005)
+
+        gc.callbacks.append(parse_meanwhile)
+        gc.set_threshold(100, 10**6, 10**6)
+        try:
+            assert parse_condition(text) == expected
+        finally:
+            gc.set_threshold(*thresholds)
+            gc.callbacks.remove(parse_meanwhile)
+    assert {other.result().text for other in others} == {"door"}

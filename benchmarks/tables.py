@@ -4,6 +4,7 @@ import io
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
 from functools import partial
 
 import numpy as np
@@ -41,6 +42,32 @@ def styles(values: np.ndarray) -> Iterator[tuple[str, bytes]]:
     yield "2% of cells NA", written(np.where(values > 40, -999.0, values.round(3))).replace(b"-999.0", b"NA")
 
 
+def compare_times(values: np.ndarray) -> None:
+    """Read a log with a row every ten seconds, with its time written in several ways."""
+    start, results = datetime(2025, 1, 1), []
+    moments = [start + timedelta(seconds=10 * row) for row in range(ROWS)]
+    header, *rows = written(values.round(3)).splitlines(keepends=True)
+    for style in ("%s", "%Y-%m-%dT%H:%M:%S.000Z", "%d.%m.%Y %H:%M:%S", "%-m/%-d/%Y %-I:%M:%S %p"):
+        lines = (b"%b,%b" % (moment.strftime(style).encode(), row) for moment, row in zip(moments, rows, strict=True))
+        content = b"".join([b"time,", header, *lines])
+        results.append(
+            [
+                moments[-1].strftime(style),
+                cpu_time(partial(read_log, content, NAMES)),
+                cpu_time(partial(read_log, content, NAMES[:1])),
+            ]
+        )
+    print_table(
+        f"CPU time for a log of {ROWS:,} rows", ["time written as", "with 10 columns", "with 1 of them"], results
+    )
+
+
+def read_log(content: bytes, names: list[str]) -> None:
+    table = parse_table(content, "log")
+    table.seconds()
+    table.numbers(names)
+
+
 def main() -> None:
     values = np.random.default_rng(0).normal(20, 10, (ROWS, len(NAMES)))
     results = []
@@ -51,6 +78,7 @@ def main() -> None:
     peer = partial(np.savetxt, io.BytesIO(), values, fmt="%.17g", delimiter=",")
     results.append(["write: 17 digits", cpu_time(partial(written, values)), cpu_time(peer)])
     print_table(f"CPU time for {ROWS:,} rows of {len(NAMES)} columns", ["", "pi-neuron", "numpy"], results)
+    compare_times(values)
 
     content = written(values.round(3))
     tracemalloc.start()

@@ -27,6 +27,7 @@ __all__ = [
     "Port",
     "StaleError",
     "StorageError",
+    "TableOptions",
     "TooLargeError",
     "UnavailableError",
     "__version__",
@@ -46,6 +47,7 @@ _HOMES = {
     "Layer": "network.parts",
     "Network": "network.model",
     "Port": "network.parts",
+    "TableOptions": "formats.table.options",
     "load": "formats.model.model_json",
     "prove": "control.proving",
     "rule": "control.from_rules",
@@ -59,6 +61,7 @@ if TYPE_CHECKING:
     from pi_neuron.control.from_rules import rule
     from pi_neuron.control.proving import prove
     from pi_neuron.formats.model.model_json import load, save
+    from pi_neuron.formats.table.options import TableOptions
     from pi_neuron.network.model import Network
     from pi_neuron.network.parts import Check, Layer, Port
     from pi_neuron.network.transfer import Activation

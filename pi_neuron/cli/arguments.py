@@ -84,6 +84,7 @@ def _add_local_commands(add: AddCommand) -> None:
     predict = add("predict", "predict:predict", "print a model's outputs as CSV, one row for each row of a table")
     predict.add_argument("model", type=Path, metavar="MODEL")
     predict.add_argument("table", metavar="CSV", help="with a column for each input; - reads standard input")
+    _add_table_options(predict)
 
     replay = add("replay", "replay:replay", "run recorded inputs through the network and the guards")
     replay.add_argument("config", type=Path, metavar="CONFIG")
@@ -92,6 +93,7 @@ def _add_local_commands(add: AddCommand) -> None:
     replay.add_argument("-o", "--output", type=Path, metavar="FILE", help="write every replayed row as CSV")
     replay.add_argument("--raw", action="store_true", help="the table holds readings from before calibration")
     replay.add_argument("--json", action="store_true", help="print the report as JSON")
+    _add_table_options(replay)
 
     bench = add("bench", "bench:bench", "find the rate that this machine holds with a model; touches no pin")
     bench.add_argument("config", type=Path, metavar="CONFIG")
@@ -112,10 +114,20 @@ def _add_rule_command(add: AddCommand) -> None:
     option("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
 
 
+def _add_table_options(command: Parser) -> None:
+    option = command.add_argument_group("reading the table").add_argument
+    option("--column", action="append", metavar="NAME=HEADER", help="the column or series that holds a name, or time")
+    option("--date-order", metavar="ORDER", help="dmy, mdy or ymd, where the dates leave it open")
+    option("--time-unit", metavar="UNIT", help="of a time that is a number: ns, us, ms, s, min, h or days")
+    option("--timezone", metavar="ZONE", help="of dates that give none, such as Europe/Berlin")
+    option("--empty", metavar="MEANING", help="hold: an empty cell repeats the value above; fault: it never does")
+
+
 def _add_train_command(add: AddCommand) -> None:
     train = add("train", "train:train", "learn a model from a table of examples")
     option = train.add_argument
     option("table", type=Path, metavar="CSV")
+    _add_table_options(train)
     option("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
     option("--inputs", type=_listed, metavar="A,B", help="default: the other columns of numbers")
     option("--outputs", type=_listed, metavar="Y,Z", help="default: the last column")
@@ -134,6 +146,7 @@ def _add_tune_command(add: AddCommand) -> None:
     option = tune.add_argument
     option("config", type=Path, metavar="CONFIG")
     option("tables", type=Path, nargs="+", metavar="CSV", help="a step test, or ordinary days")
+    _add_table_options(tune)
     option("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
     option("--plot", type=Path, metavar="FILE.svg", help="draw the twin's fit and the predictions")
     option("--gentle", type=float, default=1.0, metavar="FACTOR", help="above 1 for less wear, below 1 to hold tighter")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pi_neuron.cli.table_options import table_options
 from pi_neuron.errors import InvalidError, shown
 from pi_neuron.files import read_stream
 from pi_neuron.formats.any_model import load_any
@@ -15,11 +16,11 @@ from pi_neuron.network.model import Network
 
 
 def predict(arguments: Namespace) -> None:
-    network = load_any(arguments.model)
+    network, options = load_any(arguments.model), table_options(arguments)
     if arguments.table == "-":
-        table = parse_table(read_stream(sys.stdin.buffer, MAX_BYTES, "standard input"), "standard input")
+        table = parse_table(read_stream(sys.stdin.buffer, MAX_BYTES, "standard input"), "standard input", options)
     else:
-        table = read_table(arguments.table)
+        table = read_table(arguments.table, options)
     outputs = network.predict(table.numbers(_input_columns(network, table)))
     if not (finite := np.isfinite(outputs)).all():
         row, output = np.argwhere(~finite)[0].tolist()

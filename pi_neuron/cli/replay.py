@@ -7,10 +7,11 @@ from dataclasses import asdict
 import numpy as np
 
 from pi_neuron import files
+from pi_neuron.cli.table_options import table_options
 from pi_neuron.config.load import load_config
 from pi_neuron.config.schema import Config
 from pi_neuron.control.proving import DEFAULT_SECONDS, prove_bound
-from pi_neuron.errors import InvalidError
+from pi_neuron.errors import InvalidError, require_known
 from pi_neuron.formats.table.reader import read_table
 from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import counted
@@ -33,7 +34,13 @@ def replay(arguments: Namespace) -> None:
     if arguments.output and arguments.output.resolve() in sources:
         raise InvalidError(f"-o {arguments.output}", "that is the recording, config or model", "choose another name")
     network, candidate = bind_file(model, config)
-    parts = [recording_from(read_table(path), config, str(path), arguments.raw) for path in arguments.tables]
+    options, parts, held = table_options(arguments), [], dict[str, None]()
+    for name in options.columns:
+        require_known("--column", name, "name", ["time", "stopped", *config.inputs, *config.outputs])
+    for path in arguments.tables:
+        table = read_table(path, options)
+        parts.append(recording_from(table, config, str(path), arguments.raw))
+        held |= dict.fromkeys(name for name in [*config.inputs, *config.outputs] if table.holds(name))
     if len({part.filtered for part in parts}) > 1:
         raise InvalidError("CSV", "some files are the daemon's history and some are not", "replay each kind by itself")
     recorded = joined(parts)
@@ -50,6 +57,8 @@ def replay(arguments: Namespace) -> None:
     notes = [] if recorded.filtered else _calibration_notes(config, arguments.raw)
     if recorded.starts and not recorded.has_every_tick(config.loop.rate):
         notes.append("the history lacks most ticks, so even the model that made it may differ from it")
+    if held:
+        notes.append(f"each value of {', '.join(held)} was taken to hold until the next")
     notes += _refusal(network, config)
     if arguments.json:
         print(json.dumps(asdict(comparison) | {"notes": notes}, indent=2))

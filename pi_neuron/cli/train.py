@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from pi_neuron.cli.progress_bar import progress_bar
+from pi_neuron.cli.table_options import table_options
 from pi_neuron.cli.targets import check_model_target
 from pi_neuron.config.load import load_config
 from pi_neuron.control.binding import bind
@@ -12,6 +13,7 @@ from pi_neuron.formats.table.reader import read_table
 from pi_neuron.network.model import Network
 from pi_neuron.training import train as training
 from pi_neuron.training.columns import select
+from pi_neuron.training.report import cautions
 from pi_neuron.training.scaling import reach
 from pi_neuron.training.search import Progress
 
@@ -21,7 +23,8 @@ def train(arguments: Namespace) -> None:
     start = load(arguments.start) if arguments.start else None
     config = load_config(arguments.config) if arguments.config else None
     softmax = arguments.output_activation == ["softmax"]
-    inputs, outputs, remarks = select(read_table(arguments.table), arguments.inputs, arguments.outputs, start, softmax)
+    table = read_table(arguments.table, table_options(arguments))
+    inputs, outputs, remarks = select(table, arguments.inputs, arguments.outputs, start, softmax)
     print(f"Inputs: {', '.join(inputs.names)}", f"Outputs: {', '.join(outputs.names)}", *remarks, sep="\n", flush=True)
     with progress_bar() as show:
         network, report = training.train(
@@ -38,7 +41,8 @@ def train(arguments: Namespace) -> None:
             seed=arguments.seed,
             progress=(lambda progress: show(progress.fraction, _losses(progress))) if show else None,
         )
-    print(report)
+    ranges = {name: part.valid_range for name, part in config.inputs.items()} if config else {}
+    print(report, *cautions(inputs, ranges, is_log=bool(table.time_names)), sep="\n")
     described = _described(network)
     if config:
         bind(network, config)

@@ -5,6 +5,7 @@ from argparse import Namespace
 
 from pi_neuron import files
 from pi_neuron.cli.progress_bar import progress_bar
+from pi_neuron.cli.table_options import table_options
 from pi_neuron.cli.targets import check_model_target, require_writable_folder
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.model.model_json import save
@@ -21,7 +22,12 @@ def tune(arguments: Namespace) -> None:
         require_writable_folder(plot, "--plot")
     with progress_bar() as progress:
         network, report = tuning.tune(
-            arguments.config, arguments.tables, gentle=arguments.gentle, seed=arguments.seed, progress=progress
+            arguments.config,
+            arguments.tables,
+            gentle=arguments.gentle,
+            seed=arguments.seed,
+            progress=progress,
+            table=table_options(arguments),
         )
     save(network, output)
     if plot:

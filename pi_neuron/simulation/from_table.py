@@ -1,6 +1,7 @@
 """A recording from a table: the daemon's own, or one that a user made."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from math import isnan
 
 import numpy as np
@@ -13,8 +14,7 @@ from pi_neuron.formats.table.reader import Table
 from pi_neuron.guards.reason import Reason
 from pi_neuron.simulation.recording import PER_OUTPUT, Array, Recording, start_columns
 
-LATEST = 1e11  # in seconds since 1970, the year 5138; in milliseconds, 1973
-SERIAL_DATES = (36526, 73051)  # the years 2000 to 2099
+MOST_ADDED_ROWS = 500_000
 
 
 def recording_from(
@@ -22,31 +22,24 @@ def recording_from(
 ) -> Recording:
     """With `raw`, the table holds what the sensors gave, and each input's `calibration` is applied to it.
 
-    With `only`, the table needs just those inputs and outputs, and the others' columns are not read.
+    With `only`, the table needs just those inputs and outputs, and the others' columns are not read. The silences of
+    a log of changes are then left for the caller to fill.
     """
 
     def columns(names: Collection[str], suffix: str = "") -> Array:
-        return _columns(table, [name + suffix if only is None or name in only else None for name in names])
+        return _columns(table, [name + suffix if only is None or name in only else None for name in names])[order]
 
     def refuse(rows: np.ndarray, column: str, found: str, expected: str) -> None:
         if rows.any():
-            raise InvalidError(f"{where}: line {table.line_of(int(rows.argmax()))}, column {column}", found, expected)
+            line = table.line_of(int(np.arange(len(table))[order][rows.argmax()]), column if column in table else None)
+            raise InvalidError(f"{where}: line {line}, column {column}", found, expected)
 
     if not len(table):
         raise InvalidError(where, "it has a header but no rows", "record some history first")
-    if "time" not in table:
-        raise InvalidError(where, "there is no column 'time'", "add or rename one, with seconds or ISO dates")
-    times = table.seconds(table.find("time"))
-    refuse(times > LATEST, "time", "it looks like milliseconds or less since 1970", "give seconds, or ISO dates")
-    if ((times >= SERIAL_DATES[0]) & (times < SERIAL_DATES[1])).all():
-        refuse(
-            np.abs(times - times.round(3)) > 1e-7,  # in days, few times of day are so round
-            "time",
-            "it looks like a spreadsheet's date, which counts days",
-            "format the column as yyyy-mm-dd hh:mm:ss; if these are seconds, count them from 0",
-        )
-    # Only the daemon and `replay -o` write what the network proposed.
-    filtered = any(name.endswith(history_columns.PROPOSAL) for name in table.names)
+    times, filtered = table.seconds(), table.is_history
+    is_newest_first = not filtered and len(times) > 2 and times[0] > times[-1] and (np.diff(times) <= 0).all()
+    order = slice(None, None, -1 if is_newest_first else 1)
+    times = times[order]
     if raw and filtered:
         raise InvalidError(where, "it is a recorded history, which is calibrated already", "leave out --raw")
     measured = [name for name, part in config.inputs.items() if not (part.derived_from or part.is_setting)]
@@ -63,7 +56,7 @@ def recording_from(
         _discard_invalid(cells, times, part, fill=filtered or bool(part.derived_from))
 
     per_output = {field: columns(config.outputs, end) for field, end in PER_OUTPUT.items()}
-    stopped = np.nan_to_num(_columns(table, [history_columns.STOPPED])[:, 0])
+    stopped = np.nan_to_num(_columns(table, [history_columns.STOPPED])[order, 0])
     recording = Recording(
         times, inputs, **per_output, stopped=stopped, starts=_starts(table, config), filtered=filtered
     )
@@ -77,7 +70,24 @@ def recording_from(
                 refuse(
                     np.arange(len(times)) == row, since, "the guards' state is not whole", "remove the .since columns"
                 )
-    return recording
+    return _with_silences_filled(recording, config) if table.is_on_change and only is None else recording
+
+
+def _with_silences_filled(recording: Recording, config: Config) -> Recording:
+    """Repeat rows where a log of changes is silent. The sensors went on reading, so that is no hole."""
+    gaps = recording.gaps
+    lives = [part.max_age for part in config.inputs.values() if part.max_age]
+    step = max(min([recording.usual_gap, *lives]), gaps.sum() / MOST_ADDED_ROWS) or 1.0
+    counts = np.maximum(1, np.round(gaps / step)).astype(np.intp)
+    rows = np.repeat(np.arange(len(recording)), counts)
+    later = (np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]) * (gaps / counts)[rows]
+    return rows_at(recording, rows, recording.times[rows] + later)
+
+
+def rows_at(recording: Recording, rows: np.ndarray, times: Array) -> Recording:
+    """A recording of these rows, at new times."""
+    arrays = {name: getattr(recording, name)[rows] for name in ("inputs", "stopped", *PER_OUTPUT)}
+    return replace(recording, times=times, **arrays)
 
 
 def _starts(table: Table, config: Config) -> dict[int, dict[str, float]]:

@@ -1,6 +1,6 @@
 """How well a trained network does, beside what a constant and a linear model would do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import Array, counted
 from pi_neuron.training.blueprint import Blueprint
+from pi_neuron.training.examples import Columns
 from pi_neuron.training.problem import Problem, Rows
 
 BASELINE_ROWS = 100_000
+RANGES_SHOWN = 12
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,23 @@ class Report:
                 *(row[0].ljust(width) + "".join(cell.rjust(11) for cell in row[1:]) for row in table),
                 *(f"note: {note}" for note in self.notes),
             ]
+        )
+
+
+def cautions(inputs: Columns, allowed: Mapping[str, tuple[float, float] | None], is_log: bool) -> Iterator[str]:
+    """Say what a low error does not show. `allowed` has the ranges that a config lets its inputs take."""
+    ranges = []
+    for name, values in zip(inputs.names[:RANGES_SHOWN], inputs.values.T, strict=False):
+        low, high = values.min(), values.max()
+        limits = allowed.get(name)
+        wider = f" (the config allows {limits[0]:g} to {limits[1]:g})" if limits and limits != (low, high) else ""
+        ranges.append(f"{name} from {low:g} to {high:g}{wider}")
+    more = ", ..." * (len(inputs.names) > RANGES_SHOWN)
+    yield f"The examples have {', '.join(ranges)}{more}. Outside that, the model is guessing."
+    if is_log or allowed or not np.isin(inputs.values, (0, 1)).all():
+        yield (
+            "If this copies a controller, it is untested in closed loop: even a close copy can settle far from the "
+            "set-point. `pi-neuron tune` trains against the plant."
         )
 
 

@@ -8,26 +8,52 @@ from pathlib import Path
 import numpy as np
 
 from pi_neuron.config.schema import Config
-from pi_neuron.errors import InvalidError
+from pi_neuron.errors import InvalidError, require_known
+from pi_neuron.formats.table.options import TableOptions
 from pi_neuron.formats.table.reader import Table, read_table
-from pi_neuron.simulation.from_table import recording_from
+from pi_neuron.simulation.from_table import MOST_ADDED_ROWS, recording_from, rows_at
 from pi_neuron.simulation.recording import Recording, joined
 
 
-def read_recordings(paths: Sequence[Path], config: Config) -> Recording:
+def read_recordings(paths: Sequence[Path], config: Config, options: TableOptions | None = None) -> Recording:
     """Join the tables, which need only the columns that the goals name. Each may count its time from 0."""
     if not paths:
         raise InvalidError("recordings", "there are none", "name a table: `pi-neuron explore` records one")
     needed = [name for goal in config.goals for name in (goal.hold, *goal.outputs, *goal.using)]
+    for name in options.columns if options else ():
+        require_known("--column", name, "name", ["time", "stopped", *config.inputs, *config.outputs])
     parts: list[Recording] = []
     for path in paths:
-        table = read_table(path)
+        table = read_table(path, options)
         part = recording_from(table, config, str(path), only=needed)
         _require_possible_outputs(table, part, config)
+        if table.is_on_change:
+            part = _evenly_spaced(part)
         if parts and (overlap := parts[-1].times[-1] - part.times[0]) > 0:
             part = replace(part, times=part.times + overlap + max(part.usual_gap, 1.0), starts={0: {}} | part.starts)
         parts.append(part)
     return joined(parts)
+
+
+def _evenly_spaced(changes: Recording) -> Recording:
+    """Sample a log of changes as a logger would have. An output gives its mean over each step, to keep its on-time."""
+    times, gaps = changes.times, changes.gaps
+    if not gaps.any():
+        return changes
+    # The shorter gaps between changes show how often the sensors report.
+    step = max(float(np.quantile(gaps[gaps > 0], 0.25, method="lower")), gaps.sum() / MOST_ADDED_ROWS)
+    edges = times[0] + step * np.arange(int(gaps.sum() / step) + 1)
+    even = rows_at(changes, np.searchsorted(times, edges + step / 1000, side="right") - 1, edges)
+    for values, means in zip(changes.values.T, even.values.T, strict=True):
+        known = np.isfinite(values)
+        total, unknown = (
+            np.diff(np.interp(edges, times, np.cumsum(part * gaps) - part * gaps))
+            for part in (np.where(known, values, 0.0), ~known)
+        )
+        if known.any():  # rounding must not take a mean outside the output's range
+            mean = (total / step).round(9).clip(values[known].min(), values[known].max())
+            means[:-1] = np.where(unknown > step / 1000, np.nan, mean)
+    return even
 
 
 def _require_possible_outputs(table: Table, recording: Recording, config: Config) -> None:
@@ -41,7 +67,7 @@ def _require_possible_outputs(table: Table, recording: Recording, config: Config
             row = int(wrong.argmax())
             is_percent = high <= 1 and np.nanmax(np.abs(values)) <= 100
             raise InvalidError(
-                f"{table.where}: line {table.line_of(row)}, column {name}",
+                f"{table.where}: line {table.line_of(row, name)}, column {name}",
                 f"found {values[row]:g}, but this {part.type} output goes from {low:g} to {high:g}",
                 "if the column is in percent, divide it by 100" if is_percent else "rescale the column to that range",
             )

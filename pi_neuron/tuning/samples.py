@@ -85,7 +85,7 @@ def sample(recording: Recording, config: Config, held: str, sources: Sequence[st
         advice = "record for longer, or run `pi-neuron explore`"
         if blank := [name for name, values in {held: reading, **columns}.items() if np.isnan(values).mean() > 0.1]:
             found = f"{blank[0]} is empty or outside `valid` on too many rows, and each of those counts as a fault"
-            advice = "if the logger writes a value only when it changes, fill each empty cell from the one above"
+            advice = "if the logger writes a value only when it changes, add --empty hold"
         raise InvalidError("the recording", found, advice)
 
     stretches = []

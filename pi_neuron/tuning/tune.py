@@ -11,6 +11,7 @@ from pi_neuron.control.building_in import meet_requirements
 from pi_neuron.control.controller import FilePath
 from pi_neuron.control.kept import kept_part
 from pi_neuron.errors import InvalidError, shown
+from pi_neuron.formats.table.options import TableOptions
 from pi_neuron.network.compose import part_for, side_by_side
 from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import finite_number
@@ -35,11 +36,13 @@ def tune(
     seed: int = 0,
     model: FilePath | Network | None = None,
     progress: Callable[[float, str], None] | None = None,
+    table: TableOptions | None = None,
 ) -> tuple[Network, Report]:
     """Fit a twin of the plant for each goal, and train a controller on it.
 
     Above 1, `gentle` spares the outputs; below 1, it holds tighter. Outputs that no goal names keep what `model`, or
     else the config's model, does for them. `progress` is given the fraction done and the stage's name.
+    `table` says how to read the files, such as which column holds which name.
     Raises `InvalidError` for a recording that does not show enough.
     """
     config = config if isinstance(config, Config) else load_config(Path(config))
@@ -48,7 +51,7 @@ def tune(
     if not isinstance(recordings, Recording):
         tell(0.0, "reading")
         paths = [recordings] if isinstance(recordings, str | os.PathLike) else recordings
-        recordings = read_recordings([Path(path) for path in paths], config)
+        recordings = read_recordings([Path(path) for path in paths], config, table)
 
     def advance(stage: str, start: float, end: float, goal: int, done: float = 0.0) -> None:
         tell(start + (end - start) * (goal + done) / len(config.goals), stage)

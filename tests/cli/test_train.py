@@ -68,7 +68,7 @@ def test_two_classes_give_one_output_and_numbers_can_be_classes(train):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("a,y\n1,2\n,3\n4,5\n", [], "line 3, column 'a'"),
+        ("a,y\n1,2\nERR,3\n4,5\n", [], "line 3, column 'a'"),
         ("a,y\n1,left\n2,left\n", [], "another class"),
         ("y\n1\n2\n", [], "--inputs"),
         (XOR, ["--inputs", "a,led", "--outputs", "led"], "named twice"),

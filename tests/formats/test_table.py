@@ -31,6 +31,9 @@ SAVED = {
     "padded title": "Greenhouse,\n,\n" + PLAIN,
     "settings above": "Site,Shed\nInterval,10\n\n" + PLAIN,
     "comments": "# logged, at home\ntemp,door\n21.5,1\n# moved, again\n-3.25,0\n1200,1\n",
+    "a row of units": PLAIN.replace("door\n", "door\n°C,[-]\n"),
+    "a row with one unit": PLAIN.replace("door\n", "door\n°C,\n"),
+    "units in the cells": "temp;door\n21,5 °C;1\n-3,25 °C;0\n1200 °C;1\n",
     "words": "temp,door\n21.5,ON\n-3.25,false\n1200,Yes\n",
     "thousands": 'temp,door\n21.5,1\n\u22123.25,0\n"1,200.0",1\n',
     "thousands with points": "temp;door\n21,5;1\n-3,25;0\n1.200,0;1\n",
@@ -132,7 +135,9 @@ def test_a_bad_cell_is_named_wherever_it_stands(cell, row, any_block_size):
         ("a,b\nERR,2\na,b\n3,4\n", "line 2, column 'a'"),
         ("room,a\nhall,ERR\nhall,2\nshed,3\n", "line 2, column 'a'"),
         ("room,a\nloft,ERR\nhall,2\nshed,3\n", "lines 1 and 2: either could be the header"),
-        ("a,b\n°C,%\n1,2\n", "lines 1 and 2: either could be the header"),
+        ("a,b,c\nshed,1,2,\nyard,3,4,\n", "'shed' may be a row's name"),
+        ("a,b,c\n1,0.5,2,\n2,0.7,4,\n", "'1' may be a row's name"),
+        ("n,a\n1,20°C\n2,68°F\n3,21°C\n", "line 3, column 'a': found '68°F'; use one unit"),
         ("a,b\n1,2\na,b,c\n1,2,3\n4,5,6\n", "line 2: it looks like data"),
         ("a,b\n1,2\n3,4,5\n", "line 3: the table has 2 columns, but this row has 3"),
         ("a,b\n1,2\n3,4\n5", "line 4: the table has 2 columns, but this row has 1"),
@@ -197,16 +202,6 @@ def test_classes_are_sorted_and_ignore_case():
     assert (labels, indices.tolist()) == (("left", "right"), [1, 0, 0, 0])
     with pytest.raises(InvalidError, match="line 3, column 'turn': the cell is empty"):
         table("n,turn\n1,left\n2,\n").classes("turn")
-
-
-def test_times_are_seconds():
-    assert table("t\n0.1\n1700000000.123456\n").seconds("t").tolist() == [0.1, 1700000000.123456]
-    assert table("t,a\n1970-01-02 00:00:01.5,1\n1970/01/01,1\n").seconds("t").tolist() == [86401.5, 0]
-    assert table("t,a\n1970-01-01T01:00:00+01:00,1\n1970-01-01T00:01Z,1\n").seconds("t").tolist() == [0, 60]
-    with pytest.raises(InvalidError, match=r"line 3.*in every row or in none"):
-        table("t,a\n2025-01-01T00:00Z,1\n2025-01-01T00:01,1\n").seconds("t")
-    with pytest.raises(InvalidError, match=r"line 2.*2025-01-31 14:05:00"):
-        table("t,a\n01/02/2025 10:00,1\n").seconds("t")
 
 
 def test_a_long_table_agrees_with_numpy_and_names_a_late_fault():

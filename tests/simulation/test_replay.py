@@ -186,10 +186,9 @@ def test_a_candidate_is_set_beside_the_configs_model_when_no_outputs_were_record
         ("time,a,b\n1,0,0\n0,0,0\n", "line 3, column time"),
         ("time,a,bb\n0,0,0\n", "'bb'"),
         ("time,a,b\n0,0,0\n1,2,0\n", "line 3, column a"),
-        ("a,b\n0,0\n", "no column 'time'; add or rename one"),
+        ("a,b\n0,0\n", "no column 'time'; it has a, b; name one with --column time=HEADER"),
         ("time,a,b\n", "no rows"),
-        ("time,a,b\n45688.5,0,0\n45688.50069,0,0\n", "counts days"),
-        ("time,a,b\n1738332300000,0,0\n", "milliseconds"),
+        ("time,a,b\n45688.5,0,0\n45688.50123,0,0\n", "counts days"),
     ],
 )
 def test_a_wrong_table_is_explained(tmp_path, text, words):

@@ -103,3 +103,19 @@ def test_a_trained_candidate_meets_the_requirements(new_daemon):
     assert "built in" in job["report"]
     daemon.http.put("/api/model", json=job["candidate"]).raise_for_status()
     assert daemon.truth_table() == [0, 1, 1, 0]
+
+
+def test_training_says_which_examples_are_older_than_an_output(new_daemon):
+    daemon = new_daemon(ANALOGUE).start()
+
+    def add(*values):
+        for x in values:
+            daemon.http.post("/api/examples", json={"inputs": {"x": x}, "outputs": {"y": x}}).raise_for_status()
+
+    add(1, 2, 3)
+    daemon.config.write_text(daemon.config.read_text() + '\n[outputs.z]\ntype = "value"\n')
+    daemon.restart()
+    assert "left out 3 of 3 examples, stored before there was z" in refusal(daemon.http.post("/api/training"), 409)
+    add(4, 5)
+    daemon.http.post("/api/training").raise_for_status()
+    assert "left out 3 of 5 examples" in finished(daemon)["report"]

@@ -7,15 +7,21 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 SWITCHES = {"on": 1.0, "off": 0.0, "true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "unavailable", "unknown", "undefined"}
 # No cell that is read gives an infinity, so it can stand for "unreadable" until the cell is reported.
 UNREADABLE = math.inf
 
 _PLAIN = re.compile(r"[+-]?(?:[0-9]+(?:([.,])[0-9]*)?|([.,])[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([., '\u2019\xa0\u202f])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)([.,])[0-9]+)?")
 _EITHER = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
-_DATE = re.compile(r"[0-9]{1,4}[-/:.][0-9]{1,2}(?:[-/:.].*)?")
-_WITH_UNIT = re.compile(r"[$€£]?[+-]?[0-9][0-9.,]*(?:\s?[%°].*|\s\S{1,4})?")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    r"[0-9]{1,4}[-/:.][0-9]{1,2}(?:[-/:. ].*)?"
+    rf"|(?:[a-z]{{3,9}},? )?(?:{_MONTH} +[0-9]{{1,2}},? |[0-9]{{1,2}}[-. ]+{_MONTH}[-, ]+)[0-9].*"
+)
+_UNIT = r"%.{0,3}|[°º*℃℉].?|deg ?[cf]?|[cfk]|[mk]?(?:v|a|w|wh|g|l|m|s)|[hk]?pa|m?bar|psi|pp[mb]|lu?x|rpm|k?hz|cm|rh|db"
+_WITH_UNIT = re.compile(rf"([$€£]?)[+-]?[0-9][0-9.,]*(?:\s?({_UNIT})|\s([^\s0-9]\S{{0,4}}))?")
+_UNIT_ALONE = re.compile(rf"\[.*\]|\(.*\)|{_UNIT}|-|secs?|seconds|min|h|on/off|0/1|\w+/[a-z]\w?|[ymdhs]{{2,4}}[-/:.].*")
 
 
 class Kind(Enum):
@@ -49,8 +55,19 @@ def kind_of(cell: str) -> Kind:
     return Kind.DATE if _DATE.fullmatch(text) else Kind.WORD
 
 
-def has_unit(cell: str) -> bool:
-    return kind_of(cell) is Kind.WORD and bool(_WITH_UNIT.fullmatch(_tidy(cell)))
+def unit_of(cell: str) -> str:
+    """The unit of a cell such as 18.2°C, or ""."""
+    match = _WITH_UNIT.fullmatch(_tidy(cell))
+    return (match[1] or match[2] or match[3] or "") if match else ""
+
+
+def without_unit(cell: str, unit: str) -> str:
+    return _tidy(cell).removeprefix(unit).removesuffix(unit) if unit and unit_of(cell) == unit else cell
+
+
+def are_units(cells: Iterable[str]) -> bool:
+    """Whether a row holds units alone, such as °C and [s]."""
+    return all(_UNIT_ALONE.fullmatch(text) for text in map(_tidy, cells) if text)
 
 
 def is_ambiguous(cell: str) -> bool:
@@ -71,9 +88,9 @@ def marks_in(cells: Iterable[str]) -> Marks:
     return Marks(frozenset(filter(None, decimal)), frozenset(grouping))
 
 
-def number_in(cell: str, marks: Marks) -> float:
+def number_in(cell: str, marks: Marks, unit: str = "") -> float:
     """The cell's value: NaN if it is missing, and infinite if it cannot be read."""
-    text = _tidy(cell)
+    text = _tidy(without_unit(cell, unit))
     if text in MISSING:
         return math.nan
     if text in SWITCHES:

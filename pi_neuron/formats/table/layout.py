@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple, TypeVar
 
 from pi_neuron.errors import InvalidError, TooLargeError, shown
-from pi_neuron.formats.table.cells import Kind, kind_of
+from pi_neuron.formats.table.cells import Kind, are_units, kind_of
+from pi_neuron.formats.table.names import COUNTER_NAMES, key, time_name
 from pi_neuron.formats.table.rows import COMMENT, SPACES, split_line
 
 MAX_COLUMNS = 10_000
@@ -16,6 +17,7 @@ DELIMITERS = ("\t", ";", ",", "|", SPACES)  # the earlier wins a tie
 NO_DELIMITER = "\x1e"
 # So many of the last lines given are taken to show what a row of data looks like.
 TYPICAL_ROWS = 15
+HOME_ASSISTANT = ["entity_id", "state", "last_changed"]
 _VALUES = (Kind.NUMBER, Kind.DATE)
 Item = TypeVar("Item")
 
@@ -26,6 +28,7 @@ class TableLayout:
     lines_above_data: int
     width: int
     header: Sequence[str] | None  # a name for each column; "" where the file gives none
+    is_ragged: bool = False  # a row may leave out its last cells
 
 
 class _Row(NamedTuple):
@@ -44,6 +47,11 @@ def find_layout(lines: Sequence[str]) -> TableLayout:
     for number, text in numbered:
         if max(map(text.count, DELIMITERS[:-1])) >= MAX_COLUMNS:
             raise TooLargeError(f"line {number}", "there are too many columns", f"the limit is {MAX_COLUMNS:,}")
+
+    # Home Assistant adds columns for a thermostat's attributes, and leaves those cells off the other entities' rows.
+    for (number, text), delimiter in product(numbered[:TYPICAL_ROWS], DELIMITERS[:-1]):
+        if (names := _trimmed(split_line(text, delimiter)))[:3] == HOME_ASSISTANT:
+            return TableLayout(delimiter, number, len(names), names, is_ragged=len(names) > 3)
 
     readings = [_Reading(numbered, delimiter) for delimiter in delimiters]
     if len(readings) > 1:
@@ -72,7 +80,12 @@ class _Reading:
         # A header is looked for only above the first sound row, so no sound row is ever taken for a title.
         first_sound = next((index for index, row in enumerate(self.rows) if self._is_sound(row)), None)
         self.above = self.rows[:first_sound] if valued else self.rows
-        self.headers = [(row, names) for row in self.above if (names := self._names_in(row))]
+        headers = [(row, names) for row in self.above if (names := self._names_in(row))]
+        below = {row.line + 1 for row, _ in headers if not (are_units(row.cells) or row.text.startswith("#"))}
+        # Single letters could be units too, but more often they are names under a title.
+        units = [row for row in self.above if valued and row.line in below and are_units(row.cells)]
+        self.unit_lines = {row.line for row in units if not all(len(c) == 1 and c.isalpha() for c in row.cells)}
+        self.headers = [header for header in headers if header[0].line not in self.unit_lines]
 
     def splits(self) -> bool:
         if self.delimiter == "," and self._is_one_column_with_decimal_commas():
@@ -93,7 +106,21 @@ class _Reading:
             if above.line < row.line and self._resembles_data(above):
                 found = f"it looks like data, but the header is on line {row.line}: {shown(above.text)}"
                 raise InvalidError(f"line {above.line}", found, "keep one table in a file, with its header first")
-        return TableLayout(self.delimiter, row.line, len(names), names)
+        if self._may_be_shifted(row, names):
+            found = f"each row has a cell more than the header, so {shown(self.columns[0][0])} may be a row's name"
+            advice = "if so, begin the header with a delimiter; if not, end it with one"
+            raise InvalidError(f"line {row.line}", found, advice)
+        return TableLayout(self.delimiter, row.line + (row.line + 1 in self.unit_lines), len(names), names)
+
+    def _may_be_shifted(self, header: _Row, names: list[str]) -> bool:
+        """Row names with an empty last column look just like data with a trailing delimiter."""
+        if not (names[0] and len(header.cells) == len(names) == self.filled == self.width - 1):
+            return False
+        if time_name(names[0]) or key(names[0]) in (*COUNTER_NAMES, "name") or len(self.typical) < 2:
+            return False
+        if self.typical[0].text.rstrip(self.delimiter).endswith('"'):
+            return False  # a logger that quotes every cell, and ends each with the delimiter
+        return self._first_cells_count() or (self.kinds[0] is Kind.WORD and self._first_cells_differ())
 
     def _is_sound(self, row: _Row) -> bool:
         if row.text.startswith(COMMENT) or not len(_trimmed(row.cells)) <= self.width or len(row.cells) < self.filled:
@@ -150,9 +177,12 @@ class _Reading:
             return True
         if self.delimiter == "," and not any("." in row.text for row in self.typical):
             return False  # the extra cell may be the far side of a decimal comma
-        first = self.columns[0]
         if self.kinds[0] is Kind.WORD:
             return self._first_cells_differ() and all(row.text.startswith('"') for row in self.typical)
+        return self._first_cells_count()
+
+    def _first_cells_count(self) -> bool:
+        first = self.columns[0]
         numbers = [int(cell) for cell in first if cell.isdecimal() and len(cell) < 10]
         return len(numbers) == len(first) > 1 and all(below == above + 1 for above, below in pairwise(numbers))
 
@@ -179,7 +209,7 @@ class _Reading:
                 raise InvalidError(
                     f"lines {upper.line} and {lower.line}",
                     f"either could be the header: {shown(upper.text)} or {shown(lower.text)}",
-                    "delete a row of units, mend a row of data, or put an empty line under a title",
+                    "put a row of units in brackets, mend a row of data, or put an empty line under a title",
                 )
         return headers[-1]
 

@@ -12,11 +12,11 @@ from pi_neuron.formats.table.rows import Block
 
 
 class NumberReader:
-    """Reads the columns at `positions`, which share their `marks`, from one block after another."""
+    """Reads the columns at `positions`, which share their `marks` and `unit`, from one block after another."""
 
-    def __init__(self, positions: Sequence[int], marks: Marks) -> None:
+    def __init__(self, positions: Sequence[int], marks: Marks, unit: str) -> None:
         self._positions, self._point = np.array(positions), marks.point
-        self._convert = lru_cache(maxsize=4096)(partial(number_in, marks=marks))
+        self._convert = lru_cache(maxsize=4096)(partial(number_in, marks=marks, unit=unit))
         # A column stays plain until numpy balks at it, as it does at on and off.
         self._plain = np.ones(len(positions), bool)
 

@@ -1,10 +1,11 @@
-"""Reading a table as people save one, for training, prediction and replay."""
+"""Reading a table as people save one, for tuning, training, prediction and replay.
+
+`layout` and `rows` find the table, `grid` and `times` type its columns, and `Table` binds names to them.
+"""
 
 import io
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -13,30 +14,31 @@ from numpy.typing import NDArray
 
 from pi_neuron import files
 from pi_neuron.errors import InvalidError, TooLargeError, shown, suggest
-from pi_neuron.formats.table.cells import Kind, Marks, has_unit, is_ambiguous, kind_of, marks_in
-from pi_neuron.formats.table.layout import TableLayout, find_layout
-from pi_neuron.formats.table.names import clean, key, unescape
-from pi_neuron.formats.table.numbers import NumberReader
-from pi_neuron.formats.table.rows import Block, read_blocks, refuse_summary_row
+from pi_neuron.formats.table.cells import Kind, kind_of
+from pi_neuron.formats.table.grid import Grid
+from pi_neuron.formats.table.history_columns import PROPOSAL, TIME
+from pi_neuron.formats.table.layout import HOME_ASSISTANT, find_layout
+from pi_neuron.formats.table.names import clean, key, short_forms, unescape
+from pi_neuron.formats.table.options import TableOptions
+from pi_neuron.formats.table.rows import read_blocks, refuse_summary_row
+from pi_neuron.formats.table.series import Column, hold_empty_cells, spread_series
+from pi_neuron.formats.table.times import read_times, time_columns
 
 MAX_BYTES = 512 * 2**20
 MAX_LINE = 2**20
 LAYOUT_LINES = 500
-SAMPLE_ROWS = 500
-_GOLDEN_RATIO = (1 + 5**0.5) / 2
-_POINT = Marks(frozenset("."))
-_EPOCHS = {False: datetime(1970, 1, 1), True: datetime(1970, 1, 1, tzinfo=UTC)}
+NAMES_SHOWN = 30
 _OTHER_FORMATS = {
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "this is a workbook or an archive, not text",
     (b"\xff\xfe", b"\xfe\xff"): "this is UTF-16 text",
 }
 
 
-def read_table(path: str | Path) -> "Table":
-    return parse_table(files.read_bytes(Path(path), MAX_BYTES), str(path))
+def read_table(path: str | Path, options: TableOptions | None = None) -> "Table":
+    return parse_table(files.read_bytes(Path(path), MAX_BYTES), str(path), options)
 
 
-def parse_table(content: bytes, where: str) -> "Table":
+def parse_table(content: bytes, where: str, options: TableOptions | None = None) -> "Table":
     found = next((what for starts, what in _OTHER_FORMATS.items() if content.startswith(starts)), None)
     if found or b"\0" in content[:4]:
         raise InvalidError(where, found or "this is not UTF-8 text", 'save the table as "CSV UTF-8"')
@@ -46,7 +48,9 @@ def parse_table(content: bytes, where: str) -> "Table":
         stream.seek(0)
         for _ in range(layout.lines_above_data):
             stream.readline()
-        blocks = list(read_blocks(stream, layout.lines_above_data + 1, layout.delimiter, layout.width))
+        blocks = list(
+            read_blocks(stream, layout.lines_above_data + 1, layout.delimiter, layout.width, layout.is_ragged)
+        )
         if blocks:
             refuse_summary_row(blocks[-1])
     except UnicodeDecodeError:
@@ -54,7 +58,14 @@ def parse_table(content: bytes, where: str) -> "Table":
         raise
     except InvalidError as error:
         raise error.within(where) from None
-    return Table(where, layout, blocks)
+    names = layout.header or [""] * layout.width
+    grid = Grid(where, [clean(unescape(name)) or f"x{at}" for at, name in enumerate(names)], layout.delimiter, blocks)
+    # A first column with no name holds row names.
+    named = [
+        at for at, name in enumerate(names) if name or not layout.header or (at and "".join(grid.sample(at)).strip())
+    ]
+    columns = [Column(grid.headers[at], grid, at) for at in named]
+    return Table(grid, columns, layout.header is not None, options or TableOptions())
 
 
 def _first_lines(stream: io.TextIOWrapper) -> Iterator[str]:
@@ -67,26 +78,30 @@ def _first_lines(stream: io.TextIOWrapper) -> Iterator[str]:
 
 
 class Table:
-    """Named columns of cells. A cell is judged only when its column is asked for."""
+    """Columns by name. In a log with one reading to a row, each series is a column, and each moment a row."""
 
-    def __init__(self, where: str, layout: TableLayout, blocks: Sequence[Block]) -> None:
-        self.where = where
-        self.has_header = layout.header is not None
-        self._delimiter, self._blocks = layout.delimiter, blocks
-        self._lines = np.concatenate([np.empty(0, np.int32), *(block.lines for block in blocks)])
-        if layout.header is None:
-            self._columns = [(f"x{position}", position) for position in range(layout.width)]
-        else:
-            # A first column with no name holds row names.
-            self._columns = [
-                (clean(unescape(name)) or f"x{position}", position)
-                for position, name in enumerate(layout.header)
-                if name or (position and any(map(str.strip, self._sample(position))))
-            ]
-        self.names = tuple(name for name, _ in self._columns)
-        self._by_key = defaultdict(list)
-        for name, position in self._columns:
-            self._by_key[key(name)].append((name, position))
+    def __init__(self, grid: Grid, columns: list[Column], has_header: bool, options: TableOptions) -> None:
+        self.where, self.has_header = grid.where, has_header
+        self._grid, self._options, self._lines = grid, options, grid.lines
+        self._moments: NDArray[np.float64] | None = None
+        # Only the daemon and `replay -o` write what the network proposed.
+        self.is_history = any(column.name.endswith(PROPOSAL) for column in columns)
+        self._index(columns)
+        bound = dict(options.columns)
+        named = self._column(bound.pop(TIME)).position if TIME in bound else None
+        self._time = time_columns(grid, grid.headers, named)
+        self.time_names = [grid.headers[position] for position in self._time]
+        if self._time and len(grid) and not self.is_history:
+            if series := spread_series(grid, self._time, options):
+                columns, self._moments, self._lines = series
+            elif options.empty != "fault":
+                columns = hold_empty_cells(columns, self._time, always=options.empty == "hold")
+        # In such a log, silence means that nothing changed.
+        self.is_on_change = any(column.rows is not None for column in columns) and (
+            self._moments is None or options.empty == "hold" or list(map(key, grid.headers[:3])) == HOME_ASSISTANT
+        )
+        self._index(columns)
+        self._bind(columns, bound)
 
     def __len__(self) -> int:
         return len(self._lines)
@@ -94,146 +109,93 @@ class Table:
     def __contains__(self, name: str) -> bool:
         return key(name) in self._by_key
 
-    def line_of(self, row: int) -> int:
-        """The line of the file, from 1, on which a row, from 0, begins."""
-        return int(self._lines[row])
+    def line_of(self, row: int, name: str | None = None) -> int:
+        """The line of the file, from 1, on which a row, from 0, begins, or from which it has its value of `name`."""
+        if name is None or (column := self._column(name)).rows is None:
+            return int(self._lines[row])
+        return int(column.grid.lines[self._sources(column)[row]])
 
     def find(self, name: str) -> str:
         """The header that `name` means. Case and spaces count only where they tell two headers apart."""
-        return self._column(name)[0]
+        return self._column(name).name
+
+    def holds(self, name: str) -> bool:
+        """Whether `name` is a column whose values last through the rows that do not give one."""
+        return name in self and self._column(name).rows is not None
 
     def numbers(self, names: Sequence[str], allow_empty: bool = False) -> NDArray[np.float64]:
         """An array of shape (rows, names). With `allow_empty`, a missing value is NaN."""
-        positions = [self._column(name)[1] for name in names]
-        alike = defaultdict(list)
-        for index, position in enumerate(positions):
-            alike[self._marks(position)].append(index)
-        readers = [
-            (indices, NumberReader([positions[index] for index in indices], marks)) for marks, indices in alike.items()
-        ]
-        result, start = np.empty((len(self), len(names))), 0
-        for block in self._blocks:
-            part = result[start : start + len(block.lines)]
-            for indices, reader in readers:
-                part[:, indices] = reader.read(block)
-            if (bad := np.isinf(part) if allow_empty else ~np.isfinite(part)).any():
-                row, index = np.argwhere(bad)[0].tolist()
-                raise self._not_a_number(start + row, names[index], block.column(positions[index])[row].strip())
-            start += len(part)
+        columns = [self._column(name) for name in names]
+        if all(column.rows is None for column in columns):
+            return self._grid.numbers([column.position for column in columns], allow_empty)
+        result = np.empty((len(self), len(names)))
+        for column, values in zip(columns, result.T, strict=True):
+            sources = self._sources(column)
+            values[:] = np.append(column.grid.numbers([column.position], allow_empty), np.nan)[sources]
+            if not allow_empty and sources[0] < 0:
+                found = f"{shown(column.name)} has no value yet"
+                raise InvalidError(f"{self.where}: line {self.line_of(0)}", found, "delete the rows before its first")
         return result
 
     def is_text(self, name: str) -> bool:
         """Whether the column holds labels or dates, rather than numbers of which some may be bad."""
-        sample = self._sample(self._column(name)[1])
-        kinds = Counter(Kind.NUMBER if has_unit(cell) else kind_of(cell) for cell in sample)
-        text = kinds[Kind.WORD] + kinds[Kind.DATE]
-        if kinds[Kind.NUMBER]:
-            return text > kinds[Kind.NUMBER] + kinds[Kind.SWITCH] and not _is_mostly_faults(sample)
-        # "auto" among on and off is a third class, but a rare word there is a slip.
-        return text > kinds[Kind.SWITCH] or (text > 1 and 10 * text > kinds[Kind.SWITCH])
+        column = self._column(name)
+        return column.grid.is_text(column.position)
+
+    def is_empty(self, name: str) -> bool:
+        column = self._column(name)
+        return all(kind_of(cell) is Kind.MISSING for cell in column.grid.cells(column.position))
 
     def classes(self, name: str) -> tuple[tuple[str, ...], NDArray[np.intp]]:
-        """The sorted labels, and each row's index among them. Of "Left" and "left", the commoner stands for both."""
-        seen: dict[str, int] = {}
-        cells = self._cells(self._column(name)[1])
-        codes = np.fromiter((seen.setdefault(cell, len(seen)) for cell in cells), np.intp, len(self))
-        spellings = [clean(cell) for cell in seen]
-        for code, spelling in enumerate(spellings):
-            if kind_of(spelling) is Kind.MISSING:
-                raise self._at(
-                    int(np.argmax(codes == code)), name, _found(spelling), "give it a class, or delete the row"
-                )
-        keys = [key(spelling) if len(spelling) > 1 else spelling for spelling in spellings]
-        chosen: dict[str, str] = {}
-        for code in np.argsort(-np.bincount(codes), kind="stable").tolist():
-            chosen.setdefault(keys[code], spellings[code])
-        labels = tuple(sorted(chosen.values()))
-        places = {label: index for index, label in enumerate(labels)}
-        return labels, np.array([places[chosen[each]] for each in keys], np.intp)[codes]
+        """The sorted labels, and each row's index among them: -1 before a series begins."""
+        column = self._column(name)
+        labels, indices = column.grid.classes(column.position)
+        return labels, np.append(indices, -1)[self._sources(column)]
 
-    def seconds(self, name: str) -> NDArray[np.float64]:
-        """Numbers as they are, or ISO 8601 date-times as seconds since 1970. Without a zone they count as UTC."""
-        if not self.is_text(name):
-            return self.numbers([name])[:, 0]
-        result, zoned = np.empty(len(self)), None
-        for row, cell in enumerate(map(str.strip, self._cells(self._column(name)[1]))):
-            try:
-                moment = datetime.fromisoformat(cell.replace("/", "-"))
-            except ValueError:
-                raise self._at(row, name, _found(cell), "write seconds, or a time like 2025-01-31 14:05:00") from None
-            if zoned is None:
-                zoned = moment.tzinfo is not None
-            if zoned != (moment.tzinfo is not None):
-                raise self._at(row, name, _found(cell), "give a time zone in every row or in none")
-            result[row] = (moment - _EPOCHS[zoned]).total_seconds()
-        return result
+    def seconds(self) -> NDArray[np.float64]:
+        """Each row's time. Dates count from 1970, and without a zone as UTC."""
+        if not self._time:
+            raise InvalidError(self.where, "there is no column 'time'", self._advice(TIME))
+        return read_times(self._grid, self._time, self._options) if self._moments is None else self._moments
 
-    def _column(self, name: str) -> tuple[str, int]:
+    def _sources(self, column: Column) -> NDArray[np.intp]:
+        """For each row, the row of the column's own grid that gives its value, or -1 if none has come yet."""
+        if column.rows is None or column.at is None:
+            return np.arange(len(self))
+        moments = np.arange(len(self)) if self._moments is None else self._moments
+        return np.append(-1, column.rows)[np.searchsorted(column.at, moments, side="right")]
+
+    def _index(self, columns: Sequence[Column]) -> None:
+        self.names = tuple(column.name for column in columns)
+        exact, short = defaultdict(list), defaultdict(list)
+        for column in columns:
+            exact[key(column.name)].append(column)
+            for form in () if self.is_history else short_forms(column.name, is_series=self._moments is not None):
+                short[key(form)].append(column)
+        self._by_key = short | exact
+
+    def _bind(self, columns: Sequence[Column], bound: dict[str, str]) -> None:
+        """Rename the columns that the user bound. One that had such a name already gives way."""
+        sources = {name: self._column(header) for name, header in bound.items()}
+        taken, result = set(map(key, bound)), []
+        for column in columns:
+            renamed = [column._replace(name=name) for name, source in sources.items() if source is column]
+            result += renamed or [column] * (key(column.name) not in taken)
+        self._index(result)
+
+    def _column(self, name: str) -> Column:
         alike = self._by_key.get(key(name), [])
-        matches = [column for column in alike if column[0] == clean(name)] or alike
+        matches = [column for column in alike if column.name == clean(name)] or alike
         if len(matches) == 1:
             return matches[0]
         if matches:
-            listed = " and ".join(f"{shown(header)} (column {position + 1})" for header, position in matches[:5])
-            raise InvalidError(self.where, f"{shown(name)} could mean {listed}", "rename all but one")
+            listed = " and ".join(f"{shown(column.name)} (column {column.position + 1})" for column in matches[:5])
+            raise InvalidError(self.where, f"{shown(name)} could mean {listed}", "choose with --column, or rename one")
         found = f"there is no column {shown(name)}{'' if self.has_header else ', as the table has no header'}"
-        raise InvalidError(self.where, found, suggest(name, self.names))
+        raise InvalidError(self.where, found, self._advice(name))
 
-    def _cells(self, position: int) -> Iterable[str]:
-        return (cell for block in self._blocks for cell in block.column(position))
-
-    @cached_property
-    def _sample_rows(self) -> list[list[str]]:
-        """Rows from all through the table: a fixed draw, since a stride could fall in step with the data."""
-        picks = np.arange(len(self))
-        if len(self) > SAMPLE_ROWS:
-            picks = (np.arange(SAMPLE_ROWS) * _GOLDEN_RATIO % 1 * len(self)).astype(np.intp)
-        sample, start = [], 0
-        for block in self._blocks:
-            if inside := (picks[(picks >= start) & (picks < start + len(block.lines))] - start).tolist():
-                rows = block.rows()
-                sample += [rows[index].split(block.delimiter) for index in inside]
-            start += len(block.lines)
-        return sample
-
-    def _sample(self, position: int) -> list[str]:
-        return [cells[position] for cells in self._sample_rows]
-
-    def _marks(self, position: int) -> Marks:
-        """A column's own cells settle what its 1,234 means. Failing that, the other columns do."""
-        sample = set(self._sample(position))
-        if (own := marks_in(sample)).decimal:
-            return own
-        # Semicolons suggest a country where 1.234 is a thousand and more. Elsewhere it takes other cells to say so.
-        others = self._table_marks if self._table_marks.decimal or self._delimiter == ";" else _POINT
-        in_doubt = any(is_ambiguous(cell) and (others.point or "?") not in cell for cell in sample)
-        if in_doubt and (own := marks_in(set(self._cells(position)))).decimal:
-            return own
-        return others
-
-    @cached_property
-    def _table_marks(self) -> Marks:
-        return marks_in({cell for cells in self._sample_rows for cell in cells})
-
-    def _not_a_number(self, row: int, name: str, cell: str) -> InvalidError:
-        if is_ambiguous(cell):
-            whole, decimal = cell.replace(",", "").replace(".", ""), cell.replace(",", ".")
-            found = f"{shown(cell)} is ambiguous: it could be {whole} or the decimal {decimal}"
-            return self._at(row, name, found, f"save without thousands separators, or with four decimals ({cell}0)")
-        if kind_of(cell) is Kind.MISSING:
-            return self._at(row, name, _found(cell), "give it a value, or delete the row")
-        advice = "write the number without its unit" if has_unit(cell) else "it should be a finite number, or on or off"
-        return self._at(row, name, _found(cell), advice)
-
-    def _at(self, row: int, name: str, found: str, expected: str) -> InvalidError:
-        return InvalidError(f"{self.where}: line {self.line_of(row)}, column {shown(self.find(name))}", found, expected)
-
-
-def _is_mostly_faults(sample: Sequence[str]) -> bool:
-    """As from a sensor that was "unavailable" for most of the time: a word or two, among numbers that vary more."""
-    distinct = Counter(map(kind_of, set(sample)))
-    return distinct[Kind.NUMBER] > distinct[Kind.WORD] + distinct[Kind.DATE]
-
-
-def _found(cell: str) -> str:
-    return f"found {shown(cell)}" if cell else "the cell is empty"
+    def _advice(self, name: str) -> str:
+        listed = ", ".join(self.names[:NAMES_SHOWN]) + ", ..." * (len(self.names) > NAMES_SHOWN)
+        guess = suggest(name, self.names)
+        advice = f"{guess} It has {listed}" if guess.endswith("?") else f"it has {listed}"
+        return advice if name in self._options.columns.values() else f"{advice}; name one with --column {name}=HEADER"

@@ -44,8 +44,11 @@ def split_line(line: str, delimiter: str) -> list[str]:
         return [line]
 
 
-def read_blocks(stream: TextIO, first_line: int, delimiter: str, width: int) -> Iterator[Block]:
-    """The rest of `stream`, less empty rows and comments. Each row has `width` cells, and perhaps empty ones after."""
+def read_blocks(stream: TextIO, first_line: int, delimiter: str, width: int, pad: bool = False) -> Iterator[Block]:
+    """The rest of `stream`, less empty rows and comments. Each row has `width` cells, and perhaps empty ones after.
+
+    With `pad`, a short row is filled up with empty cells.
+    """
     while lines := stream.readlines(BLOCK_CHARACTERS):
         text, between = _without_needless_quotes("".join(lines), delimiter), _BETWEEN
         if '"' in text:
@@ -66,6 +69,8 @@ def read_blocks(stream: TextIO, first_line: int, delimiter: str, width: int) -> 
         if not all(map(str.lstrip, rows, repeat(padding))):
             kept = [index for index, row in enumerate(rows) if row.lstrip(padding)]
             rows, numbers = [rows[index] for index in kept], numbers[kept]
+        if pad:
+            rows = [row + between * (width - 1 - row.count(between)) for row in rows]
         if rows:
             _check_widths(rows, numbers, between, width)
             yield Block("\n".join(rows), between, numbers)

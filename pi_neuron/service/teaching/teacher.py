@@ -10,7 +10,7 @@ from pi_neuron.config.schema import Config
 from pi_neuron.errors import ConflictError, InvalidError, require_known
 from pi_neuron.loop.shared_state import SharedState
 from pi_neuron.network.model import Network
-from pi_neuron.network.numbers import Array
+from pi_neuron.network.numbers import Array, counted
 from pi_neuron.network.transfer import Activation
 from pi_neuron.service.history.recent import RecentTicks
 from pi_neuron.service.jobs import JobRunner, WorkerJob
@@ -77,14 +77,20 @@ class Teacher(JobRunner[Job]):
             table = self._examples.table(inputs + outputs)
         else:
             table = self._from_history(network, list(map(known.index, inputs)))
-        table = table[np.isfinite(table).all(axis=1)]
+        known_cells = np.isfinite(table)
+        table, left_out = table[known_cells.all(axis=1)], None
+        if lesson.source == "examples" and not known_cells.all():
+            names = ", ".join(np.array(inputs + outputs)[~known_cells.all(axis=0)])
+            count = f"{len(known_cells) - len(table):,} of {counted(len(known_cells), 'example')}"
+            left_out = f"left out {count}, stored before there was {names}: add them again, with a value for that"
         if len(table) < 2:
             advice = "add two or more examples" if lesson.source == "examples" else "let it run without a stop or fault"
             if not config.inputs.keys() >= set(inputs):
                 advice += " while this model runs, since its memories are inputs too"
-            raise ConflictError(lesson.source, f"usable rows: {len(table)}", advice)
+            raise ConflictError(lesson.source, f"usable rows: {len(table)}", left_out or advice)
         return {
             "config": config,
+            "left_out": left_out,
             "inputs": table[:, : len(inputs)],
             "outputs": table[:, len(inputs) :],
             "input_names": inputs,

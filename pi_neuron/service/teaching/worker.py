@@ -15,7 +15,9 @@ STEPS_ALL_TOLD = 200
 NEWS_INTERVAL = 0.1
 
 
-def work(config: "Config", memories: "Sequence[Port]", period: float | None, **arguments: Any) -> dict[str, Any]:
+def work(
+    config: "Config", memories: "Sequence[Port]", period: float | None, left_out: str | None, **arguments: Any
+) -> dict[str, Any]:
     # Imports are work too, so they wait until the priority is low.
     from pi_neuron.control.building_in import meet_requirements
     from pi_neuron.formats.model.model_json import to_document
@@ -32,7 +34,8 @@ def work(config: "Config", memories: "Sequence[Port]", period: float | None, **a
 
     network, report = train(**arguments, progress=tell_progress)
     network, proved = meet_requirements(network.with_memories(memories, period), config)
-    return {"candidate": to_document(network), "report": "\n".join([str(report), *proved])}
+    notes = [f"note: {left_out}"] if left_out else []
+    return {"candidate": to_document(network), "report": "\n".join([str(report), *notes, *proved])}
 
 
 if __name__ == "__main__":

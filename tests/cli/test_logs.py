@@ -17,6 +17,7 @@ valid = [0, 40]
 [outputs.heater]
 type = "slow_pwm"
 pin = 17
+active_low = false
 period = "5m"
 [[goals]]
 hold = "temp"

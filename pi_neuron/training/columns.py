@@ -14,6 +14,7 @@ from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import counted
 from pi_neuron.training.examples import Columns, class_columns, with_absent_classes
 
+REMARK_NAMES = ("remark", "remarks", "comment", "comments", "notes")
 # A first column that counts this far is taken for row numbers, whatever its name.
 LONG_COUNT = 20
 
@@ -110,7 +111,8 @@ def _candidates(table: Table, taken: Sequence[str]) -> list[str]:
 
 
 def _likely_outputs(table: Table, taken: Sequence[str]) -> list[str]:
-    found = [name for name in _recorded_outputs(table) if name not in taken] or _candidates(table, taken)[-1:]
+    others = [name for name in _candidates(table, taken) if key(name) not in REMARK_NAMES]
+    found = [name for name in _recorded_outputs(table) if name not in taken] or others[-1:]
     if not found:
         raise InvalidError(table.where, "no column is left to be the output", "name one with --outputs")
     return found

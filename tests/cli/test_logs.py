@@ -64,13 +64,11 @@ def test_tune_finds_the_room_and_its_controller_holds_it(folder):
     done = cli("tune", "config.toml", "history.csv", "-o", "model.json", "--json", *COLUMNS)
     assert done.returncode == 0, done.stderr
     plant = json.loads(done.stdout)["goals"][0]["plant"]["heater"]
-    print(plant)
     assert (plant["gain"], plant["lag"]) == pytest.approx((GAIN, LAG), rel=0.05)
     room, controller, temps = Room(), pi_neuron.Controller("config.toml", "model.json"), []
     for now in range(0, 8 * 3600, STEP):
         room.advance(controller.step(now, {"temp": room.read()} if now % 60 == 0 else {})["heater"])
         temps.append(room.temp)
-    print(max(temps), np.abs(np.array(temps[len(temps) // 2 :]) - 20).max())
     assert max(temps) < 20.4
     assert temps[len(temps) // 2 :] == pytest.approx([20] * (len(temps) // 2), abs=0.15)
 
@@ -78,7 +76,7 @@ def test_tune_finds_the_room_and_its_controller_holds_it(folder):
 def test_train_says_what_it_saw_and_replay_finds_no_hole_in_a_silence(folder):
     done = cli("train", "history.csv", "-o", "model.json", "--hidden", "0", "--config", "config.toml", *COLUMNS)
     assert done.returncode == 0, done.stderr
-    for words in ("Inputs: temp\nOutputs: heater", "Left out: 1 row", "(the config allows 0 to 40)", "closed loop"):
+    for words in ("Inputs: temp\nOutputs: heater", "no value of temp", "(the config allows 0 to 40)", "closed loop"):
         assert words in done.stdout
     done = cli("replay", "config.toml", "history.csv", "--model", "model.json", "--json", *COLUMNS)
     assert json.loads(done.stdout)["holes"] == []

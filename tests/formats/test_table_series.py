@@ -69,7 +69,7 @@ def test_a_bound_column_takes_the_place_of_one_with_that_name():
 
 
 def test_training_leaves_out_clocks_counters_empty_columns_and_rows_without_a_value():
-    text = "Time (sec),entry_id,temp,fan,note\n0,7,20,0,\n5,8,nan,0,\n9,9,30,1,\n"
+    text = "Time (sec),entry_id,temp,fan,spare,Remarks\n0,7,20,0,,\n5,8,nan,0,,loose\n9,9,30,1,,\n"
     inputs, outputs, remarks = select(table(text), None, None)
     assert (inputs.names, outputs.names, inputs.values.tolist()) == (["temp"], ["fan"], [[20], [30]])
     assert "Left out: 1 row with no value of temp, first on line 3" in remarks

@@ -41,6 +41,10 @@ def test_timers_act_between_rows(replay, step):
     assert (report["replayed"]["on_time"], report["replayed"]["switches"], report["holes"]) == (6000, 40, [])
 
 
+def test_a_log_may_have_its_newest_row_first(replay):
+    assert replay([(180, 25), (120, 15), (60, 15), (0, 25)])["values"] == [0, 1, 1, 0]
+
+
 def test_a_hole_is_a_fault_and_the_report_names_it(replay):
     report = replay([(0, 15), (60, 15), (36_000, 15), (36_060, 15)])
     assert (report["replayed"]["on_time"], report["holes"]) == (350 + 60, [[60, 36_000]])

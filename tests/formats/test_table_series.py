@@ -45,7 +45,13 @@ def test_home_assistants_entities_and_attributes_become_columns():
 
 
 @pytest.mark.parametrize(
-    "text", [INFLUX, "Series;Time;Value\na;0;1\na;60;2\nb;0;5\n", "time,room,temp\n60,a,2\n0,b,5\n0,a,1\n"]
+    "text",
+    [
+        INFLUX,
+        "name,tags,time,value\na,,0,1\na,,60,2\nb,,0,5\n",
+        "Series;Time;Value\na;0;1\na;60;2\nb;0;5\n",
+        "time,room,temp\n60,a,2\n0,b,5\n0,a,1\n",
+    ],
 )
 def test_series_are_never_mixed(text):
     assert table(text).numbers(["a", "b"]).tolist() == [[1, 5], [2, 5]]
@@ -55,6 +61,8 @@ def test_empty_cells_hold_only_in_a_log_of_changes():
     rows = "0,20,1\n1,21,\n2,,0\n3,20,\n4,19,\n5,,1\n6,20,\n"
     names, held = ["temp", "heater"], [[20, 1], [21, 1], [21, 0], [20, 0], [19, 0], [19, 1], [20, 1]]
     assert table("time,temp,heater\n" + rows).numbers(names).tolist() == held
+    newest_first = "\n".join(["time,temp,heater", *reversed(rows.split())])
+    assert table(newest_first).numbers(names).tolist() == held[::-1]
     own = table("time,temp,heater,heater.network\n" + rows.replace("\n", ",1\n"), empty="hold")
     for found in (own, table("time,temp,heater\n" + rows, empty="fault")):
         assert np.isnan(found.numbers(names, allow_empty=True)).sum() == 6

@@ -23,6 +23,7 @@ def seconds(header, cells, **options):
         ("created_at", "%Y-%m-%d %H:%M:%S UTC"),
         ("_time", "%Y-%m-%dT%H:%M:%S.000000000Z"),
         ("time", "%Y%m%dT%H%M%S"),
+        ("time", "%Y%m%d%H%M%S"),
         ("time", "%Y/%m/%d %H:%M"),
         ("Logged", "%d.%m.%Y %H:%M"),
         ("time", "%d/%m/%y %H:%M"),
@@ -63,6 +64,7 @@ def test_units_zones_and_orders(header, cells, options, expected):
     ("cells", "message"),
     [
         (["01/02/2025 10:00", "02/02/2025 10:00"], "--date-order dmy or mdy"),
+        (["01:58.5", "01:59.5"], "line 2"),
         (["25/03/14 10:00", "25/03/15 10:00"], "may begin with the year"),
         (["13/02/2025 10:00", "02/14/2025 10:00"], "line 3.*one format"),
         (["2025-01-01T00:00Z", "2025-01-01T00:01"], "line 3.*in every row or in none"),

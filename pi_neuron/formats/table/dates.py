@@ -65,6 +65,8 @@ def _split(cells: list[str], texts: dict[str, int]) -> tuple[NDArray[np.intp], A
                 digits[rows, span] @ 10.0 ** np.arange(span.stop - span.start)[::-1] for span in spans
             )
             is_valid = (hours <= (12 if match[5] else 24)) & (minutes < 60) & (seconds <= 60)
+            # 01:58.5 is minutes and seconds, as a spreadsheet shows a time that has lost its hours.
+            is_valid &= bool(match[3]) or not shape[match.end() :].startswith((".0", ",0"))
             seconds = seconds + fraction / 10.0 ** len(match[4] or "")
             hours = hours % 12 if match[5] else hours
             clock[rows] = np.where(is_valid, (hours - 1) * HOUR + minutes * 60 + seconds, np.nan)

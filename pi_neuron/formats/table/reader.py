@@ -95,7 +95,7 @@ class Table:
             if series := spread_series(grid, self._time, options):
                 columns, self._moments, self._lines = series
             elif options.empty != "fault":
-                columns = hold_empty_cells(columns, self._time, always=options.empty == "hold")
+                columns = hold_empty_cells(columns, self._time, options)
         # In such a log, silence means that nothing changed.
         self.is_on_change = any(column.rows is not None for column in columns) and (
             self._moments is None or options.empty == "hold" or list(map(key, grid.headers[:3])) == HOME_ASSISTANT
@@ -132,9 +132,9 @@ class Table:
         for column, values in zip(columns, result.T, strict=True):
             sources = self._sources(column)
             values[:] = np.append(column.grid.numbers([column.position], allow_empty), np.nan)[sources]
-            if not allow_empty and sources[0] < 0:
+            if not allow_empty and (sources < 0).any():
                 found = f"{shown(column.name)} has no value yet"
-                raise InvalidError(f"{self.where}: line {self.line_of(0)}", found, "delete the rows before its first")
+                raise InvalidError(f"{self.where}: line {self.line_of(int(sources.argmin()))}", found, "delete the row")
         return result
 
     def is_text(self, name: str) -> bool:

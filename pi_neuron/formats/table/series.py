@@ -97,14 +97,14 @@ def _keys_and_values(grid: Grid, time: Sequence[int]) -> tuple[list[int], list[i
         return list(range(headers.index("_field"), len(headers))), [headers.index("_value")]
     keys = [at for at in others if headers[at] in SERIES_NAMES + LABEL_NAMES and grid.is_text(at)]
     values = [at for at in others if headers[at] in VALUE_NAMES][:1] if keys else []
-    numbers = [at for at in others if keys and not grid.is_text(at) and headers[at] != "id"]
+    numbers = [at for at in others if keys and not grid.is_text(at) and headers[at] not in ("id", *LABEL_NAMES)]
     values = numbers if set(numbers) - set(values) else values
     return keys if len(values) == 1 or any(headers[at] in SERIES_NAMES for at in keys) else [], values
 
 
-def hold_empty_cells(columns: list[Column], time: Sequence[int], always: bool) -> list[Column]:
+def hold_empty_cells(columns: list[Column], time: Sequence[int], options: TableOptions) -> list[Column]:
     """Let an empty cell mean "as before", in the columns that are plainly written only when there is news."""
-    grid = columns[0].grid
+    grid, always = columns[0].grid, options.empty == "hold"
     others = [column.position for column in columns if column.position not in time]
     shares = [np.mean([not cell.strip() for cell in grid.sample(position)]) for position in others]
     if not (always or (len(others) > 1 and max(shares) >= SPARSE_SHARE)):
@@ -113,7 +113,7 @@ def hold_empty_cells(columns: list[Column], time: Sequence[int], always: bool) -
     is_any_full = any(rows.all() for rows in filled.values())
 
     def is_sparse(position: int, rows: NDArray[np.bool_]) -> bool:
-        if 1 - rows.mean() < SPARSE_SHARE or (rows[:-1] & ~rows[1:]).sum() < SPARSE_STRETCHES:
+        if 1 - rows.mean() < SPARSE_SHARE or (np.append(True, rows[:-1]) & ~rows).sum() < SPARSE_STRETCHES:
             return False
         part = grid.subset(np.flatnonzero(rows))
         cells = np.array(list(part.cells(position)), object)
@@ -126,10 +126,12 @@ def hold_empty_cells(columns: list[Column], time: Sequence[int], always: bool) -
         for at, rows in filled.items()
         if rows.any() and not rows.all() and (always or is_sparse(at, rows) or (news | rows).all())
     }
-    return [
-        Column(name, grid.subset(held[at]), at, np.arange(len(held[at])), held[at].astype(np.float64))
-        if at in held
-        else column
-        for column in columns
-        for name, at in [(column.name, column.position)]
-    ]
+    times = read_times(grid, time, options) if held else np.zeros(1)
+
+    def holding(column: Column, rows: NDArray[np.intp]) -> Column:
+        sources, starts = np.arange(len(rows)), rows
+        if (np.diff(times) <= 0).all():  # with the newest row first, a value holds for the rows above it
+            sources, starts = np.append(sources, -1), np.append(0, rows + 1)
+        return column._replace(grid=grid.subset(rows), rows=sources, at=starts.astype(np.float64))
+
+    return [holding(column, held[column.position]) if column.position in held else column for column in columns]

@@ -13,6 +13,8 @@ from pi_neuron.formats.table.names import TIME_NAMES, key, split_unit, time_name
 from pi_neuron.formats.table.options import SECONDS_IN, TableOptions
 
 SERIAL_DATES, SERIAL_1970 = (36526, 73051), 25569  # a spreadsheet's days for the years 2000 to 2099, and for 1970
+# Such as 20250131140500. As milliseconds since 1970, that would be in the 27th century.
+_DIGITS_OF_A_DATE = r"20[0-9]{2}(0[1-9]|1[0-2])[0-3][0-9][0-2][0-9][0-5][0-9]([0-5][0-9])?"
 _UNIT_WORDS = {
     "ns": "ns|nanoseconds",
     "us": "us|μs|micros|microseconds",
@@ -45,7 +47,7 @@ def read_times(
     grid: Grid, positions: Sequence[int], options: TableOptions, series: NDArray[np.intp] | None = None
 ) -> Array:
     """Seconds for each row. `series` says which rows belong together, in a table that has several."""
-    if not grid.is_text(positions[0]):
+    if not grid.is_text(positions[0]) and (options.time_unit or not grid.looks_like(positions[0], _DIGITS_OF_A_DATE)):
         return _from_numbers(grid, positions[0], options)
 
     def refuse(row: int, problem: str, advice: str) -> InvalidError:

@@ -7,10 +7,7 @@ tools=$(mktemp -d)
 trap 'rm -rf "$tools"' EXIT
 python3 -m pip install --quiet --root-user-action ignore --target "$tools" uv
 
-extras=()
-if grep -q '^mqtt = ' pyproject.toml; then extras=(--extra mqtt); fi
-
 # Resolved for the oldest system, and free of markers, which `pip download` would judge by the wrong machine.
-"$tools/bin/uv" pip compile pyproject.toml "${extras[@]}" --quiet --only-binary :all: \
+"$tools/bin/uv" pip compile pyproject.toml --extra mqtt --extra notify --quiet --only-binary :all: \
     --python-version 3.11 --python-platform aarch64-manylinux_2_36 \
     --no-annotate --custom-compile-command deploy/update-lock.sh --output-file deploy/requirements.txt "$@"

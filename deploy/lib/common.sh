@@ -15,10 +15,10 @@ misuse() {
 }
 
 # Prints the packages to install, given a processor as dpkg or uname names it.
-# PyPI has no numpy for 32-bit ARM, and piwheels misses some releases, so an earlier one will do there.
+# PyPI has no numpy or PyYAML for 32-bit ARM, and piwheels misses some releases, so an earlier one will do there.
 requirements_for() {
     case $1 in
-        armhf | armv6l | armv7l) sed 's/^numpy==/numpy>=1.24,<=/' "$LOCK_FILE" ;;
+        armhf | armv6l | armv7l) sed 's/^numpy==/numpy>=1.24,<=/; s/^pyyaml==/pyyaml>=6,<=/' "$LOCK_FILE" ;;
         *) cat "$LOCK_FILE" ;;
     esac
 }

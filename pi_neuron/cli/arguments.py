@@ -66,6 +66,9 @@ def _add_local_commands(add: AddCommand) -> None:
     doctor.add_argument("--simulate", action="store_true", help="read simulated sensors, and list what a Pi needs")
     _add_state_dir(doctor)
 
+    notify = add("notify", "notify:notify", "send a test alert to each address under [notify]")
+    notify.add_argument("config", type=Path, nargs="?", metavar="CONFIG", help="default: the installed service's")
+
     convert = add("convert", "convert:convert", "turn an ONNX or Nielsen file into a model file")
     convert.add_argument("source", type=Path, metavar="SRC")
     convert.add_argument("target", type=Path, metavar="DST")

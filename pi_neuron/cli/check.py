@@ -29,6 +29,10 @@ def check(arguments: Namespace) -> None:
         from pi_neuron.mqtt.access import check_access
 
         check_access(config, config.mqtt)
+    if config.notify:
+        from pi_neuron.notify.addresses import check_addresses
+
+        check_addresses(config)
     notes = list(advice_on(config))
     model = "no model file, so outputs rest at their safe values until a model arrives"
     if config.model:

@@ -20,7 +20,7 @@ def load_config(path: Path, *, any_pins: bool = False) -> Config:
     try:
         config = parse_config(document, any_pins=any_pins)
     except InvalidError as error:
-        raise error.within(path) from None
+        raise type(error)(*map(_without_addresses, error.args)).within(path) from None
     config.stands_in(path.absolute().parent)
     return config
 
@@ -40,6 +40,13 @@ def _read_toml(path: Path) -> dict[str, object]:
     except (ValueError, RecursionError) as error:
         place = re.search(r"at line (\d+)", str(error))
         culprit = text.split("\n")[int(place[1]) - 1].strip() if place else ""
-        line = f": {shown(culprit)}" if place and not re.search("(?i)pas+w", culprit) else ""  # never a password
+        # Never quote a password, or an address for alerts, which may have been broken over several lines.
+        may_be_secret = re.search("(?i)pas+w|://", culprit) or "notify" in text.lower()
+        line = f": {shown(culprit)}" if place and not may_be_secret else ""
         advice = 'write TOML: text and durations go in straight quotes, as in every = "2s"'
-        raise InvalidError(str(path), f"{error}{line}", advice) from None
+        raise InvalidError(str(path), _without_addresses(f"{error}{line}"), advice) from None
+
+
+def _without_addresses(message: str) -> str:
+    """Blank out a quoted URL, since it may be an address for alerts that stands under the wrong key."""
+    return re.sub(r"""(['"])[^'"\s]*://.*?(?<!\\)\1""", "a URL", message)

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, PlainValidator, PrivateAttr
 from pi_neuron.config.cutoffs import Cutoff
 from pi_neuron.config.goals import Goal
 from pi_neuron.config.mqtt import MqttTable
+from pi_neuron.config.notify import NotifyTable
 from pi_neuron.config.requirements import MOST_REQUIREMENTS, Requirement
 from pi_neuron.config.sections import ApiSection, FileName, HistorySection, Interlock, LoopSection
 from pi_neuron.devices.driver import Driver, Input, Output
@@ -43,6 +44,7 @@ class Config(Strict):
     history: HistorySection = Field(default_factory=HistorySection)
     api: ApiSection = Field(default_factory=ApiSection)
     mqtt: MqttTable | None = None
+    notify: NotifyTable | None = None
 
     _folder: Path = PrivateAttr(default_factory=Path.cwd)
 

@@ -9,17 +9,21 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from select import select
+from typing import TYPE_CHECKING
 
 from pi_neuron.daemon.children import DAMAGED_STORE_EXIT
 from pi_neuron.daemon.launch import Launch
 from pi_neuron.journal import log
 from pi_neuron.memory import long_lived
 
+if TYPE_CHECKING:
+    from pi_neuron.daemon.alerts import Alerts
+
 # How long a loop has to make the outputs safe by itself, once the supervisor has gone.
 ORPHAN_PATIENCE = 0.4
 
 
-def main(launch: Launch, lifeline: int, ready: int, first: bool) -> None:
+def main(launch: Launch, lifeline: int, ready: int, first: bool, alerts: "Alerts | None") -> None:
     """Writes to `ready` once requests are served and the loop runs the stored model."""
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     launch.link_listener.close()
@@ -43,6 +47,8 @@ def main(launch: Launch, lifeline: int, ready: int, first: bool) -> None:
         service.start(first)  # before the slow imports, so that control need not wait for them
     except DamagedStoreError as error:
         log.error(f"error: {error}")
+        if alerts:
+            alerts.cannot_run(str(error))
         os._exit(DAMAGED_STORE_EXIT)
     signal.signal(signal.SIGTERM, lambda *_: _end(service.at_exit))
     if config.mqtt:
@@ -56,6 +62,8 @@ def main(launch: Launch, lifeline: int, ready: int, first: bool) -> None:
     def announce() -> None:
         service.link.restored.wait()
         os.write(ready, b"!")
+        if alerts:
+            alerts.serving(service.models)
         if launch.companion:
             with suppress(BrokenPipeError):  # nobody reads what it prints
                 launch.companion(service, launch.url)

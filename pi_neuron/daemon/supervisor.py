@@ -39,6 +39,12 @@ class Supervisor:
         only_files = [self._lifeline, self._feed.sender.fileno()] if self._feed else []
         self._sensors = Child("sensors", self._be_sensors, longest_pause=2.0, only_files=only_files)
         self._sensors.start_at = NEVER  # it starts and ends with each loop, which so gets fresh readings at once
+        self._alerts = None
+        if launch.config.notify:
+            from pi_neuron.daemon.alerts import Alerts
+
+            self._alerts = Alerts(launch, self._lifeline)
+        self._others = [self._sensors, self._api, *([self._alerts.child] if self._alerts else [])]
         self._saver = HoldSaver(launch.holds, launch.folder)
         self._bell = launch.holds.listen(SUPERVISOR_BELL)
         self._stop_due = NEVER
@@ -47,12 +53,18 @@ class Supervisor:
 
     def run(self, stop: int) -> bool:
         """Supervise until `stop` is readable. False if the daemon cannot start or go on; the cause is then logged."""
+        went_on = self._supervise(stop)
+        if self._alerts:
+            self._alerts.end(failed=not went_on)
+        return went_on
+
+    def _supervise(self, stop: int) -> bool:
         try:
             while True:
                 self._see_to_stop()
                 self._start_due()
                 self._saver.tend()
-                children = (self._loop, self._api, self._sensors)
+                children = (self._loop, *self._others)
                 running = {child.process.sentinel: child for child in children if child.process}
                 saving = [self._saver.process.sentinel] if self._saver.process else []
                 ready = select([stop, self._ready_reader, self._bell, *running, *saving], [], [], self._timeout())[0]
@@ -86,7 +98,7 @@ class Supervisor:
 
     def _be_api(self) -> None:
         os.close(self._lifeline_holder)
-        api_process.main(self._launch, self._lifeline, self._ready_writer, first=not self._ready)
+        api_process.main(self._launch, self._lifeline, self._ready_writer, not self._ready, self._alerts)
 
     def _see_to_stop(self) -> None:
         """A stop reaches the pins through the loop. With none they are safe already, and a stuck one is killed."""
@@ -116,10 +128,9 @@ class Supervisor:
             if self._loop.process:
                 self._launch.record.loop_started(self._loop.process.pid)
                 self._sensors.start_at = 0.0 if self._feed else NEVER
-        if time.monotonic() >= self._sensors.start_at:
-            self._sensors.start()
-        if time.monotonic() >= self._api.start_at:
-            self._api.start()
+        for child in self._others:
+            if time.monotonic() >= child.start_at:
+                child.start()
 
     def _loop_due(self) -> float:
         """A loop starts only from safe outputs: its timers and interlocks count on that."""
@@ -127,7 +138,7 @@ class Supervisor:
 
     def _timeout(self) -> float:
         now = time.monotonic()
-        due = min(self._frozen_at(), self._retry_safe_at, self._loop_due(), self._api.start_at, self._sensors.start_at)
+        due = min(self._frozen_at(), self._retry_safe_at, self._loop_due(), *(child.start_at for child in self._others))
         due = min(due, self._stop_due, self._saver.due, self._api_frozen_at())
         wake = min(due, now + systemd.ping_interval())
         # A new loop's first tick moves `_frozen_at` nearer, so look again within a watchdog's time.
@@ -157,12 +168,17 @@ class Supervisor:
     def _bury(self, child: Child, frozen: bool = False) -> bool:
         """Clear up after a child, and plan the next. False if there is no point in one."""
         status = self._end_loop() if child is self._loop else child.end()
-        if (not self._ready and not frozen and status > 0) or (child is self._api and status == DAMAGED_STORE_EXIT):
+        is_vital = not (self._alerts and child is self._alerts.child)
+        if (is_vital and not self._ready and not frozen and status > 0) or (
+            child is self._api and status == DAMAGED_STORE_EXIT
+        ):
             return False
         cause = "missed its watchdog and was killed" if frozen else describe_exit(status)
         pins = "" if child is not self._loop else "outputs are safe; " if self.outputs_safe else "OUTPUTS MAY BE ON; "
         news = f"the {child.name} process {cause}: {pins}restarting in {child.plan_restart():g}s"
         log.error(news, extra={"topic": f"{child.name} process"})
+        if self._alerts:
+            self._alerts.crashed(child.name, news)
         return True
 
     def _end_loop(self, grace: float = 0.0) -> int:

@@ -10,9 +10,10 @@ PROJECT = Path(__file__).parents[2]
 LOCK = (PROJECT / "deploy/requirements.txt").read_text()
 LINES = [line for line in LOCK.splitlines() if not line.startswith("#")]
 DECLARED = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
+EXTRAS = DECLARED["optional-dependencies"]
 
 
-@pytest.mark.parametrize("text", DECLARED["dependencies"] + DECLARED["optional-dependencies"].get("mqtt", []))
+@pytest.mark.parametrize("text", DECLARED["dependencies"] + EXTRAS["mqtt"] + EXTRAS["notify"])
 def test_each_dependency_is_pinned_to_a_version_that_fits(text):
     requirement = Requirement(text)
     pin = dict(line.split("==") for line in LINES).get(canonicalize_name(requirement.name))

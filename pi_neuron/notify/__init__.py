@@ -1,0 +1,1 @@
+"""Alerts through Apprise. Imported only with a [notify] table."""

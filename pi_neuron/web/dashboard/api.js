@@ -4,10 +4,12 @@ import { signOut, token } from "./session.js";
 
 const PATIENCE = 60_000;
 
+/** `problem` is the body of the daemon's answer. */
 export class ApiError extends Error {
-  constructor(status, message) {
+  constructor(status, message, problem = {}) {
     super(message);
     this.status = status;
+    this.problem = problem;
   }
 }
 
@@ -29,7 +31,7 @@ export async function request(method, path, { body, match, signal = AbortSignal.
   if (response.status === 401) return refuseToken();
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
-  throw new ApiError(response.status, problem.error ?? `The daemon answered ${response.status}.`);
+  throw new ApiError(response.status, problem.error ?? `The daemon answered ${response.status}.`, problem);
 }
 
 export async function call(method, path, options) {

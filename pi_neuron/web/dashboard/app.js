@@ -1,10 +1,11 @@
 // What the panels share, and the events by which they hear of changes:
-// "open" (a new connection), "state", "lost", "model" (another or an edited one) and "select".
+// "open" (a new connection), "state", "lost", "model" (another or an edited one), "select" and "refusal".
 
 export class App {
   state = null;
   model = null;
   digest = null; // of `model`, which may lead or trail the state for a moment
+  refusal = null; // see editor.js
   selected = { layer: 0, index: 0 };
   #events = new EventTarget();
 
@@ -37,6 +38,12 @@ export class App {
     if (model?.layers[this.selected.layer]?.biases[this.selected.index] === undefined)
       this.selected = { layer: 0, index: 0 };
     this.emit("model");
+  }
+
+  setRefusal(refusal) {
+    if (refusal === this.refusal) return;
+    this.refusal = refusal;
+    this.emit("refusal");
   }
 
   select(layer, index) {

@@ -38,8 +38,38 @@ export function setText(node, text) {
 export const setLevel = (node, level) => node.style.setProperty("--level", level.toFixed(2));
 
 export const title = (text, ...rest) => el("div.title", el("h2", text), rest);
-export const button = (text, onclick, kind) =>
-  el(kind ? `button.${kind}` : "button", { type: "button", onclick }, text);
+
+/** A button that acts once: not on the second click of a double click, nor while the promise of `action` is pending.
+ * With `repeats` every click counts, as for turning pages. */
+export function button(text, action, kind, { repeats = false } = {}) {
+  async function onclick(event) {
+    if (repeats) return action(event);
+    if (event.detail > 1 || node.closest("[aria-disabled=true]")) return;
+    const pending = action(event);
+    if (!(pending instanceof Promise)) return;
+    node.ariaDisabled = "true";
+    await pending.finally(() => (node.ariaDisabled = null));
+  }
+  const node = el(kind ? `button.${kind}` : "button", { type: "button", onclick }, text);
+  return node;
+}
+
+const REACTION = 600; // milliseconds in which a click may still be meant for what was there before
+const resting = new WeakMap(); // a node to its timer
+
+/** Makes the buttons in `node` ignore clicks for a moment, because they have just taken the place of others. */
+export function rest(node) {
+  node.ariaDisabled = "true";
+  clearTimeout(resting.get(node));
+  const wake = () => (node.ariaDisabled = null);
+  resting.set(node, setTimeout(wake, REACTION));
+}
+
+/** Like `fill`, for rows with buttons. A click that was aimed at an old row does not act on a new one. */
+export function fillList(node, ...rows) {
+  if (node.querySelector("button")) rest(node);
+  return fill(node, ...rows);
+}
 
 /** A select of [value, text] pairs. */
 export function choice(label, options, onchange) {

@@ -1,4 +1,11 @@
 // Keeps the page's copy of the model current, and makes every change to it: in turn, each with If-Match.
+//
+// A panel offers a model with `offerCandidate(app, place, label, model)` from preview.js. That fills `place` with a
+// preview and Try, and remembers the digest that the person had seen. The trial's bar then has Keep and Revert.
+// A panel with a picture of its own passes `{ replay: false }` as well, and gets the buttons alone.
+//
+// When a change fails a requirement, `app.refusal` becomes {requirement, verdict, inputs, outputs, error} and the
+// event "refusal" fires. It fires again, with `app.refusal` null, when a later change succeeds.
 
 import { ApiError, call, ignoreOutage, request } from "./api.js";
 import { dismiss, notify } from "./notice.js";
@@ -90,7 +97,9 @@ export class Editor {
         this.#writing = true;
         await write();
         dismiss();
+        this.#app.setRefusal(null);
       } catch (error) {
+        if (error.problem?.requirement !== undefined) this.#app.setRefusal(error.problem);
         this.#unsent.clear();
         notify(error.status === 412 ? OVERTAKEN : error.message);
       } finally {

@@ -1,7 +1,7 @@
 // The stored versions, what each changed, and the way back.
 
 import { coalesced, get, ignoreOutage } from "./api.js";
-import { button, byId, el, fill, title } from "./dom.js";
+import { button, byId, el, fill, fillList, title } from "./dom.js";
 import { differences } from "./model.js";
 import { reporting } from "./notice.js";
 import { number } from "./numbers.js";
@@ -52,7 +52,7 @@ export function mountVersions(app) {
     const versions = await get("versions").catch(ignoreOutage);
     if (!versions) return (shownFor = undefined);
     const entries = versions.slice(0, count).map((version, at) => entry(app, version, versions[at + 1]));
-    fill(list, entries.length ? entries : el("p.hint", "None yet."));
+    fillList(list, entries.length ? entries : el("p.hint", "None yet."));
     more.hidden = versions.length <= count;
   });
   fill(byId("versions"), title("Versions", el("span.hint", "open one to see what changed")), list, more);

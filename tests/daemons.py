@@ -2,12 +2,15 @@
 
 import json
 import os
+import re
+import shlex
 import shutil
 import signal
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import httpx
 import psutil
@@ -80,6 +83,24 @@ def cli(*arguments, **options):
     result = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=100, **options)
     assert "Traceback" not in result.stderr, result.stderr
     return result
+
+
+def follow_hints(welcome):
+    """Run the two commands that a demo prints."""
+    patch, change = map(shlex.split, re.findall(r"^  (\S.*http://.*)", welcome, re.M))
+    subprocess.run([program("curl"), *patch[1:], "--fail", "--noproxy", "*"], check=True, capture_output=True)
+    subprocess.run(change, check=True, capture_output=True)
+
+
+def under_faketime(clock_file):
+    """The environment for a daemon whose wall clock is shifted as this file says."""
+    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None) or lacking("libfaketime")
+    return {
+        "LD_PRELOAD": str(library),
+        "FAKETIME_TIMESTAMP_FILE": str(clock_file),
+        "FAKETIME_NO_CACHE": "1",
+        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+    }
 
 
 class Daemon:

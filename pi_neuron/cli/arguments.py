@@ -180,6 +180,14 @@ def _add_remote_commands(add: AddCommand) -> None:
     status = remote("status", "show inputs, outputs and timing; exits with 1 if the loop is down")
     status.add_argument("--json", action="store_true", help="print the state as the API gives it")
 
+    set_inputs = remote("set", "change settings or remote inputs, all in one tick", "controls")
+    set_inputs.set_defaults(handler="controls:set_inputs")
+    set_inputs.add_argument("values", nargs="+", metavar="NAME=VALUE", help="a number, on, off, or none for no reading")
+
+    override = remote("override", "take the network's place on outputs for a while, under the guards", "controls")
+    override.add_argument("values", nargs="+", metavar="NAME=VALUE", help="a number, on, off, or auto to end it")
+    override.add_argument("--for", dest="duration", metavar="DURATION", help="such as 10m; default: max_override")
+
     push = remote("push", "send a model to the daemon")
     push.add_argument("model", type=Path, metavar="MODEL")
     push.add_argument("--trial", metavar="DURATION", help="run it for this long (such as 30s), then go back")

@@ -1,6 +1,7 @@
 """Runs beside a demo's daemon: plays its world, and shows inputs and outputs in the terminal."""
 
 import json
+import shlex
 import shutil
 import sys
 import threading
@@ -93,17 +94,19 @@ def _fitted(line: str) -> str:
 
 def _welcome(name: str, service: "Service", url: str, world: World) -> str:
     curl = f"curl -H 'Authorization: Bearer {service.tokens.token('write')}'"
+    # After `make demo`, the command is not on the path.
+    command = "pi-neuron" if shutil.which("pi-neuron") else f"{shlex.quote(sys.executable)} -m pi_neuron"
     lines = [
         f"The {name} demo runs on {'simulated' if service.simulated else 'real'} pins. Ctrl-C ends it.",
         f"\nOpen {url}/#token={service.tokens.token('write')}",
     ]
     if service.config.loop.start == "stopped" and not service.simulated:
-        lines.append(f"\nIt is stopped. When it is safe to move:\n  {curl} -X POST {url}/api/resume")
+        lines.append(f"\nIt is stopped. When it is safe to move:\n  {command} resume --url {url}")
     change, patch = world.experiment
     lines.append(f"\n{change}, from another terminal:\n  {curl} -X PATCH {url}/api/model -d '{json.dumps(patch)}'")
     action, input_name, value = world.suggestion
     if service.simulated or service.config.inputs[input_name].settable:
-        lines.append(f"\n{action}:\n  {curl} -X PUT {url}/api/inputs/{input_name} -d '{json.dumps({'value': value})}'")
+        lines.append(f"\n{action}:\n  {command} set {input_name}={value:g} --url {url}")
     return "\n".join(lines) + "\n"
 
 

@@ -14,6 +14,7 @@ from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.board.kernel import Kernel
 from pi_neuron.devices.calibration import CalibrationPoints, along
 from pi_neuron.devices.drawing import Drawing
+from pi_neuron.devices.programme import Programme
 from pi_neuron.errors import InvalidError, PiNeuronError
 from pi_neuron.validation import Duration, PositiveDuration, Range, Strict
 
@@ -196,6 +197,11 @@ class Input(Driver):
     @property
     def setting_initial(self) -> float | None:
         """A setting's value until someone changes it. None for every input that is not a setting."""
+        return None
+
+    @property
+    def setting_programme(self) -> Programme | None:
+        """The weekly programme that a setting follows, if it has one."""
         return None
 
     @property

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from math import isfinite
 
 from pi_neuron.config.schema import Config
+from pi_neuron.devices.board.kernel import Kernel
 from pi_neuron.errors import ConflictError, InvalidError, NotFoundError, shown, suggest
 from pi_neuron.loop import messages
 from pi_neuron.service.link import Link, wait_for
@@ -19,7 +20,7 @@ class Controls:
         self._input_index = {name: index for index, name in enumerate(config.inputs)}
         self._output_index = {name: index for index, name in enumerate(config.outputs)}
         self._is_stopped = is_stopped
-        self.settings = Settings(config, store, link)
+        self.settings = Settings(config, store, link, Kernel(), simulated)
         self.touched: set[str] = set()  # the inputs that a request has set
         self.before_override: Callable[[str], None] = lambda name: None  # also before one is ended
 

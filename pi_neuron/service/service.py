@@ -37,6 +37,7 @@ class Service:
         self.history = RecentTicks(config, record)
         self.monitor = Monitor(config, record, holds, self.history, self.models, simulated)
         self.controls = Controls(config, self.store, self.link, simulated, self.monitor.is_stopped)
+        self.monitor.schedules = self.controls.settings.schedules.state
         self.tally = Tally(config, self.history)
         self.examples = Examples(config, self.store, record, self.models)
         self.teacher = Teacher(config, self.examples, self.history, record, self.models)
@@ -53,6 +54,7 @@ class Service:
             self.store.verify()
             self._claim_folder()
         self.models.open(adopt_file=first)
+        self.controls.settings.start_schedules()  # first, so that the loop never runs on an outdated value
         self.link.start(lambda: self.controls.restore_command(self.models.load_command()))
         self.controls.settings.flush()
         self.at_exit.append(self.controls.settings.flush)

@@ -1,6 +1,6 @@
 """The state that users see, from the loop's record."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from math import isfinite
 from typing import TYPE_CHECKING, Literal
@@ -13,6 +13,7 @@ from pi_neuron.loop.shared_state import RUNNING, STOPPED, Row, SharedState
 from pi_neuron.service.causes import Causes
 from pi_neuron.service.history.recent import RecentTicks
 from pi_neuron.service.models.running import Models, Running
+from pi_neuron.service.schedules import ScheduleState
 
 if TYPE_CHECKING:
     ReasonName = str
@@ -71,6 +72,7 @@ class State(ModelState):
     problem: str | None
     inputs: dict[str, InputState]
     outputs: dict[str, OutputState]
+    schedules: dict[str, ScheduleState]  # of the settings that follow one
     loop: LoopState
 
 
@@ -95,6 +97,7 @@ class Monitor:
         self._holds, self._simulated = holds, simulated
         self._causes = Causes(config)
         self.explored: Collection[str] = ()  # the outputs that a step test overrides just now
+        self.schedules: Callable[[], dict[str, ScheduleState]] = dict
 
     def healthy(self) -> bool:
         return self._is_live(self._record.latest())
@@ -136,6 +139,7 @@ class Monitor:
             problem=self._models.problem,
             inputs=inputs,
             outputs=outputs,
+            schedules=self.schedules(),
             loop=loop,
         )
 

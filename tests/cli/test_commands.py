@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from pi_neuron.cli import demo
-from tests.daemons import AND, COMMAND, XOR, XOR_CONFIG, cli, program, wait_until
+from tests.daemons import AND, COMMAND, XOR, XOR_CONFIG, cli, follow_hints, wait_until
 
 
 def test_init_gives_a_config_that_checks_and_overwrites_nothing(tmp_path):
@@ -84,15 +84,13 @@ def test_commands_find_the_daemon_and_send_its_token_nowhere_else(xor, new_daemo
     assert "no token for it" in cli("status", "--url", other.url).stderr
 
 
-def test_the_demo_plays_itself_until_the_user_does_and_its_curl_lines_work(tmp_path):
+def test_the_demo_plays_itself_until_the_user_does_and_its_hints_work(tmp_path):
     screen = tmp_path / "screen.txt"
     with screen.open("w") as file:
         demo = subprocess.Popen([*COMMAND, "demo", "--port", "0"], stdout=file, cwd=tmp_path)
     try:
         wait_until(lambda: "a 1  b 0  ->  led 1" in screen.read_text())
-        program("curl")
-        for line in re.findall(r"^  (curl .*)", screen.read_text(), re.M):
-            subprocess.run(f"{line} --fail --silent --noproxy '*'", shell=True, check=True, capture_output=True)
+        follow_hints(screen.read_text())
         url = re.search(r"http://[\d.:]+", screen.read_text())[0]
         subprocess.run([*COMMAND, "status", "--url", url], check=True, capture_output=True)
         wait_until(lambda: re.search(r"a 1  b (0  ->  led 0|1  ->  led 1)  \[version 2\]\n$", screen.read_text()))

@@ -1,9 +1,8 @@
 """The wall clock of a Pi jumps when it finds the network."""
 
 import time
-from pathlib import Path
 
-from tests.daemons import lacking, one_layer
+from tests.daemons import one_layer, under_faketime
 
 CONFIG = """
 [inputs.x]
@@ -21,18 +20,10 @@ pin = 18
 
 
 def test_a_step_of_three_hours_changes_no_timer_age_or_count(new_daemon, tmp_path):
-    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None) or lacking("libfaketime")
     offset = tmp_path / "offset"
     offset.write_text("+0")
     model = one_layer(["x"], ["heater", "led"], [[1], [0]], [0, 0], "linear")
-    daemon = new_daemon(CONFIG, model).start(
-        {
-            "LD_PRELOAD": str(library),
-            "FAKETIME_TIMESTAMP_FILE": str(offset),
-            "FAKETIME_NO_CACHE": "1",
-            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-        }
-    )
+    daemon = new_daemon(CONFIG, model).start(under_faketime(offset))
     started = time.monotonic()
     first = daemon.set(x=1)["loop"]
     daemon.http.put("/api/outputs/led/override", json={"value": 1, "for": "1h"}).raise_for_status()

@@ -14,7 +14,7 @@ from pi_neuron.config.advice import advice_on
 from pi_neuron.demos.catalogue import demo_folder, demo_names, new_world
 from pi_neuron.demos.show import Player, show
 from pi_neuron.wiring.svg import draw
-from tests.daemons import COMMAND, cli, program, wait_until
+from tests.daemons import COMMAND, cli, follow_hints, wait_until
 from tests.demos.closed_loop import DOCS, config_of, shipped
 
 every_demo = pytest.mark.parametrize("name", demo_names())
@@ -90,8 +90,7 @@ def test_on_real_pins_the_robot_is_neither_resumed_nor_fed_readings(capsys):
 
 
 @every_demo
-def test_the_real_demo_is_alive_and_its_curl_lines_work(name, tmp_path):
-    program("curl")
+def test_the_real_demo_is_alive_and_its_hints_work(name, tmp_path):
     screen = tmp_path / "screen.txt"
     with screen.open("w") as file:
         demo = subprocess.Popen([*COMMAND, "demo", name, "--port", "0"], stdout=file, stderr=file, cwd=tmp_path)
@@ -111,9 +110,7 @@ def test_the_real_demo_is_alive_and_its_curl_lines_work(name, tmp_path):
                 return len(seen) > 1
 
             wait_until(outputs_move)
-            patch, put = re.findall(r"^  (curl .*)", welcome, re.M)
-            for line in (patch, put):
-                subprocess.run(f"{line} --fail --silent --noproxy '*'", shell=True, check=True, capture_output=True)
+            follow_hints(welcome)
             _, touched, value = new_world(name).suggestion
             wait_until(lambda: state()["inputs"][touched]["value"] == pytest.approx(value, abs=0.005))
             assert state()["version"] == 2

@@ -2,9 +2,10 @@
 
 from typing import Annotated, ClassVar, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from pi_neuron.devices.driver import CONDITIONING, Input, Subscription
+from pi_neuron.devices.programme import Point, Programme
 from pi_neuron.validation import PositiveDuration
 
 
@@ -12,6 +13,12 @@ def _one_topic(topic: str) -> str:
     if not 0 < len(topic) <= 1000 or not topic.isprintable() or topic != topic.strip() or {"+", "#"} & set(topic):
         raise ValueError("name one MQTT topic, without the wildcards + and #, and with no space at either end")
     return topic
+
+
+def _list_of_points(points: object) -> object:
+    if not isinstance(points, list) or not all(isinstance(point, dict) for point in points):
+        raise ValueError('write a list of points, such as [{days = "mon-fri", at = "06:30", value = 21}]')
+    return points
 
 
 Topic = Annotated[str, AfterValidator(_one_topic)]
@@ -39,15 +46,27 @@ class RemoteInput(Input):
 
 
 class SettingInput(Input):
-    """A set-point: never expires, and survives restarts."""
+    """A set-point: never expires, survives restarts, and may follow a weekly programme."""
 
     initial: float
+    schedule: Annotated[list[Point], BeforeValidator(_list_of_points)] = Field(default_factory=list)
 
     settable: ClassVar[bool] = True
 
     @property
     def setting_initial(self) -> float:
         return self.initial
+
+    @property
+    def setting_programme(self) -> Programme | None:
+        return Programme(self.schedule) if self.schedule else None
+
+    @model_validator(mode="after")
+    def _schedule_can_be_followed(self) -> Self:
+        for index, point in enumerate(self.schedule):
+            self.require_valid(f"schedule[{index}].value", point.value)
+        Programme(self.schedule)  # refuses two values for one time
+        return self
 
     @model_validator(mode="after")
     def _never_faults(self) -> Self:

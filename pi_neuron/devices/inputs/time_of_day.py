@@ -36,7 +36,7 @@ class TimeOfDayInput(SampledInput):
 
         def read() -> float:
             nonlocal vouched_for
-            if "synchronized" not in kernel.list(TIMESYNC) and not (vouched_for := vouched_for or _is_set(kernel)):
+            if not (_timesyncd_has_set(kernel) or (vouched_for := vouched_for or _is_set_otherwise(kernel))):
                 advice = "connect to a network, or fit a clock with a battery; `timedatectl` shows the state"
                 raise UnavailableError("the clock", "it has not been set since boot", advice)
             time.tzset()  # the zone may have been changed
@@ -52,7 +52,16 @@ class TimeOfDayInput(SampledInput):
         kernel.stopped_clock = time.mktime((2025, 1, 15, 0, 0, round((value or 0) % 24 * 3600), 0, 0, -1))
 
 
-def _is_set(kernel: Kernel) -> bool:
+def clock_is_set(kernel: Kernel) -> bool:
+    """Whether the wall clock has been set since boot. It may block."""
+    return _timesyncd_has_set(kernel) or _is_set_otherwise(kernel)
+
+
+def _timesyncd_has_set(kernel: Kernel) -> bool:
+    return "synchronized" in kernel.list(TIMESYNC)
+
+
+def _is_set_otherwise(kernel: Kernel) -> bool:
     """By a battery's clock, or by a time service other than systemd's own."""
     with suppress(OSError):
         kept = int(kernel.read(BATTERY_CLOCK))

@@ -69,6 +69,7 @@ class SharedState:
         self.memories = SharedMemories()
         self._words = memoryview(mmap.mmap(-1, 16)).cast("I")
         self.saved_until = memoryview(mmap.mmap(-1, 8)).cast("d")  # the time of the last row that is on disk
+        self.first_history_file = memoryview(mmap.mmap(-1, 4)).cast("I")  # its number, in this run of the daemon
         self._write_rest()
 
     @property

@@ -1,5 +1,6 @@
 """The parts of the API process that HTTP and every other interface work through."""
 
+import threading
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from pi_neuron.holds.live import LiveHolds
 from pi_neuron.loop.shared_state import SharedState
 from pi_neuron.service.controls import Controls
 from pi_neuron.service.history.files import HistoryFiles
+from pi_neuron.service.history.past import Past
 from pi_neuron.service.history.recent import RecentTicks
 from pi_neuron.service.history.tally import Tally
 from pi_neuron.service.link import Link
@@ -35,6 +37,7 @@ class Service:
         self.models = Models(config, self.store, self.link)
         self.stopping = Stopping(holds, self.store, self.link)
         self.history = RecentTicks(config, record)
+        self.past = Past(config, record, self.history, folder)
         self.monitor = Monitor(config, record, holds, self.history, self.models, simulated)
         self.controls = Controls(config, self.store, self.link, simulated, self.monitor.is_stopped)
         self.monitor.schedules = self.controls.settings.schedules.state
@@ -43,7 +46,7 @@ class Service:
         self.teacher = Teacher(config, self.examples, self.history, record, self.models)
         self.explorer = Explorer(config, record, self.history, self.link, self.monitor)
         self.controls.before_override = self.explorer.give_way
-        self.tuner = Tuner(config, self.explorer, self.history, self.models)
+        self.tuner = Tuner(config, self.explorer, self.past, self.models)
         self.at_exit: list[Callable[[], object]] = []  # run when the daemon ends in good order; must be quick
         self.scene: Callable[[], dict[str, object]] | None = None  # a simulated demo's plant, as JSON to draw
 
@@ -60,7 +63,8 @@ class Service:
         self.at_exit.append(self.controls.settings.flush)
         self.history.follow(self.tally.update)
         if self.config.history.record:
-            recorder = HistoryFiles(self.config, self.record, self.history, self.folder / "history")
+            recorder = HistoryFiles(self.config, self.record, self.history, self.folder)
+            threading.Thread(target=recorder.sum_up_older_files, name="older history", daemon=True).start()
             self.history.follow(recorder.save, self.config.history.batch)
             self.at_exit.append(recorder.save)
 

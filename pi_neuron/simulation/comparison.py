@@ -10,6 +10,7 @@ from pi_neuron.simulation.replay import Replayed
 
 # Another processor may round the network's last bits differently.
 TOLERANCE = 1e-9
+STEP_TOLERANCE = 1e-5  # steps are stored in single precision
 SPANS_LISTED = 20
 
 
@@ -41,7 +42,7 @@ class Comparison:
 
 def compare(recorded: Recording, replayed: Replayed, config: Config, baseline: Replayed | None = None) -> Comparison:
     """Set a replay beside the recorded outputs, or beside another replay of the same recording."""
-    times, lasts = recorded.times, recorded.gaps
+    times, lasts = recorded.times, recorded.steps.seconds if recorded.steps else recorded.gaps
     seconds = float(lasts.sum())
     for hole in replayed.holes:  # nobody knows what the outputs did in it
         lasts[hole.row] = hole.faults[0][0]
@@ -50,7 +51,7 @@ def compare(recorded: Recording, replayed: Replayed, config: Config, baseline: R
     for index, (name, part) in enumerate(config.outputs.items()):
         before, after = base.rows.values[:, index], replayed.rows.values[:, index]
         gaps = np.nan_to_num(np.abs(before - after))
-        differs = gaps > TOLERANCE * np.maximum(np.abs(after), 1)
+        differs = gaps > (STEP_TOLERANCE if recorded.steps else TOLERANCE) * np.maximum(np.abs(after), 1)
         edges = np.flatnonzero(np.diff(differs, prepend=False, append=False))[: 2 * SPANS_LISTED]
         outputs[name] = OutputComparison(
             _behaviour(base, index, bool(part.pulse_period)) if np.isfinite(before).any() else None,
@@ -65,6 +66,12 @@ def compare(recorded: Recording, replayed: Replayed, config: Config, baseline: R
 
 
 def _behaviour(steps: Replayed, index: int, pulsed: bool) -> Behaviour:
+    if summed := steps.rows.steps:
+        known = np.isfinite(steps.rows.values[:, index])
+        seconds, switches = summed.seconds[known], summed.switches[known, index].sum()
+        mean = float(np.average(steps.rows.values[known, index], weights=seconds))
+        on_time = float(np.nan_to_num(summed.on[known, index]) @ seconds)
+        return Behaviour(on_time, None if np.isnan(switches) else int(switches), mean)
     known = np.isfinite(steps.values[:, index])
     values, levels, lasts = steps.values[known, index], steps.levels[known, index], steps.lasts[known]
     mean = float(np.average(values, weights=lasts if lasts.any() else None))

@@ -12,7 +12,7 @@ from pi_neuron.errors import InvalidError
 from pi_neuron.formats.table import history_columns
 from pi_neuron.formats.table.reader import Table
 from pi_neuron.guards.reason import Reason
-from pi_neuron.simulation.recording import PER_OUTPUT, Array, Recording, start_columns
+from pi_neuron.simulation.recording import PER_OUTPUT, Array, Recording, Steps, start_columns, step_columns, with_steps
 
 MOST_ADDED_ROWS = 500_000
 
@@ -58,7 +58,7 @@ def recording_from(
     per_output = {field: columns(config.outputs, end) for field, end in PER_OUTPUT.items()}
     stopped = np.nan_to_num(_columns(table, [history_columns.STOPPED])[order, 0])
     recording = Recording(
-        times, inputs, **per_output, stopped=stopped, starts=_starts(table, config), filtered=filtered
+        times, inputs, **per_output, stopped=stopped, starts=_starts(table, config), filtered=filtered, steps=None
     )
     backwards = np.diff(times, prepend=times[:1]) < 0
     advice = "sort the rows by time; if the clock was set back there, replay each part by itself"
@@ -70,6 +70,10 @@ def recording_from(
                 refuse(
                     np.arange(len(times)) == row, since, "the guards' state is not whole", "remove the .since columns"
                 )
+    if history_columns.STEP in table:
+        seconds = _columns(table, [history_columns.STEP])[:, 0]
+        refuse(~(seconds > 0), history_columns.STEP, "it is not above 0", "give the seconds that the row sums up")
+        return with_steps(recording, Steps(seconds, *(_columns(table, names) for names in step_columns(config))))
     return _with_silences_filled(recording, config) if table.is_on_change and only is None else recording
 
 
@@ -87,12 +91,14 @@ def _with_silences_filled(recording: Recording, config: Config) -> Recording:
 def rows_at(recording: Recording, rows: np.ndarray, times: Array) -> Recording:
     """A recording of these rows, at new times."""
     arrays = {name: getattr(recording, name)[rows] for name in ("inputs", "stopped", *PER_OUTPUT)}
-    return replace(recording, times=times, **arrays)
+    return replace(recording, times=times, **arrays, steps=None)
 
 
 def _starts(table: Table, config: Config) -> dict[int, dict[str, float]]:
     names = start_columns(config)
-    rows = np.flatnonzero(np.isfinite(_columns(table, names[:1])))
+    since, continues = _columns(table, [names[0], history_columns.CONTINUES]).T
+    continues[0] = 0
+    rows = np.flatnonzero(np.isfinite(since) & (continues != 1))
     if not len(rows):
         return {}
     return {

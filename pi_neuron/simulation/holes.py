@@ -21,7 +21,7 @@ def find_holes(recording: Recording, config: Config) -> list[Hole]:
     """Find the gaps that are far longer than both the usual spacing of the rows and an input's `max_age`."""
     usual = max(recording.usual_gap, COARSE_INTERVAL if recording.filtered else 0.0)
     lives = sorted((max(part.max_age, usual), i) for i, part in enumerate(config.inputs.values()) if part.max_age)
-    if not lives:
+    if not lives or recording.steps:  # steps say themselves how long they last
         return []
     gaps = recording.gaps
     return [

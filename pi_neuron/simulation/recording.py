@@ -1,13 +1,15 @@
 """A stretch of history as arrays, and as the columns of a CSV file."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pi_neuron.config.schema import Config
+from pi_neuron.errors import InvalidError
 from pi_neuron.formats.table import history_columns as column
 from pi_neuron.formats.table.writer import csv_header, csv_rows
 from pi_neuron.guards.chain import GuardChain
@@ -16,6 +18,24 @@ Array = NDArray[np.float64]
 
 # For each field that has a column for each output: what follows the output's name in the header.
 PER_OUTPUT = {"values": "", "proposals": column.PROPOSAL, "overrides": column.OVERRIDE, "levels": column.LEVEL}
+BREAK = 0.5  # seconds between one step's end and the next one's start, beyond which control was down
+
+
+class Steps(NamedTuple):
+    """What rows that each sum up a step have, besides a tick's columns."""
+
+    seconds: Array
+    on: Array  # for each output, the share of the step for which its load was on
+    switches: Array
+    faults: Array  # for each input, the share of the step for which it was faulted
+    lows: Array
+    highs: Array
+
+
+def step_columns(config: Config) -> list[list[str]]:
+    """The columns of each field of `Steps` after the first."""
+    of_outputs = [[name + suffix for name in config.outputs] for suffix in (column.ON, column.SWITCHES)]
+    return of_outputs + [[name + end for name in config.inputs] for end in (column.FAULT, column.LOW, column.HIGH)]
 
 
 def start_columns(config: Config) -> list[str]:
@@ -37,6 +57,8 @@ class Recording:
     stopped: Array
     starts: dict[int, dict[str, float]] = field(default_factory=dict)  # by row: the cells of `start_columns`
     filtered: bool = True  # the inputs have been through their filters, as in the daemon's own history
+    # With these, a row has the readings and overrides at its time, and the means of the rest over its step.
+    steps: Steps | None = None
 
     def __len__(self) -> int:
         return len(self.times)
@@ -60,7 +82,7 @@ class Recording:
 
     def has_every_tick(self, rate: float) -> bool:
         """Whether the daemon recorded it, and it was not thinned."""
-        return self.filtered and self.usual_gap < 1.5 / rate
+        return self.filtered and not self.steps and self.usual_gap < 1.5 / rate
 
     def to_csv(self, config: Config, header: bool = True, every_column: bool = False) -> Iterator[bytes]:
         """By default, without the columns that would say nothing."""
@@ -69,20 +91,37 @@ class Recording:
             table = getattr(self, attribute)
             if attribute != "overrides" or every_column or np.isfinite(table).any():
                 for (name, output), cells in zip(config.outputs.items(), table.T, strict=True):
-                    if attribute != "levels" or output.pulse_period:
+                    if attribute != "levels" or (output.pulse_period and not self.steps):
                         columns[name + suffix] = cells
         if every_column or self.stopped.any():
             columns[column.STOPPED] = self.stopped
-        for name in start_columns(config) if every_column or self.starts else ():
+        if self.steps:
+            columns[column.STEP] = self.steps.seconds
+            for names, table in zip(step_columns(config), self.steps[1:], strict=True):
+                columns |= zip(names, table.T, strict=True)
+        for name in start_columns(config) if every_column or any(self.starts.values()) else ():
             columns[name] = np.full(len(self), np.nan)
             columns[name][list(self.starts)] = [start.get(name, np.nan) for start in self.starts.values()]
+        if every_column:
+            columns[column.CONTINUES] = np.full(len(self), np.nan)
+            columns[column.CONTINUES][list(self.starts)] = [column.CONTINUES in each for each in self.starts.values()]
         if header:
             yield csv_header(list(columns))
         yield from csv_rows(np.column_stack(list(columns.values())))
 
 
+def with_steps(rows: Recording, steps: Steps) -> Recording:
+    """The same rows as steps, with a fresh start wherever one does not follow on from the last."""
+    ends = np.append(-np.inf, rows.times + steps.seconds)[:-1]
+    starts = {row: dict[str, float]() for row in np.flatnonzero(np.abs(rows.times - ends) > BREAK).tolist()}
+    return replace(rows, levels=steps.on, starts=starts, steps=steps)
+
+
 def joined(parts: Sequence[Recording]) -> Recording:
     """A part that begins by repeating the last row of the one before goes on from it, with no fresh start."""
+    steps = [part.steps for part in parts if part.steps]
+    if 0 < len(steps) < len(parts):
+        raise InvalidError("CSV", "some files hold ticks, and some steps that sum them up", "use each kind by itself")
     repeats = [0, *(int(0 in part.starts and part.times[0] == before.times[-1]) for before, part in pairwise(parts))]
     starts, rows = dict[int, dict[str, float]](), 0
     for part, skip in zip(parts, repeats, strict=True):
@@ -92,4 +131,8 @@ def joined(parts: Sequence[Recording]) -> Recording:
         name: np.concatenate([getattr(part, name)[skip:] for part, skip in zip(parts, repeats, strict=True)])
         for name in ("times", "inputs", "stopped", *PER_OUTPUT)
     }
-    return Recording(**arrays, starts=starts, filtered=all(part.filtered for part in parts))
+    whole = Recording(**arrays, starts=starts, filtered=all(part.filtered for part in parts), steps=None)
+    if not steps:
+        return whole
+    kept = [[cells[skip:] for cells in each] for each, skip in zip(steps, repeats, strict=True)]
+    return with_steps(whole, Steps(*map(np.concatenate, zip(*kept, strict=True))))

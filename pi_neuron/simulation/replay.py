@@ -13,11 +13,12 @@ from pi_neuron.control.binding import BoundModel
 from pi_neuron.control.derived import Derived
 from pi_neuron.control.engine import Engine
 from pi_neuron.devices.driver import Input
+from pi_neuron.errors import TooLargeError
 from pi_neuron.formats.table.history_columns import CLOCK
 from pi_neuron.simulation.holes import Hole, find_holes
 from pi_neuron.simulation.recording import Array, Recording
 from pi_neuron.simulation.starts import restore_start
-from pi_neuron.timing import NEVER, TickGrid
+from pi_neuron.timing import INSTANT, NEVER, TickGrid
 
 # Rows that are Python floats at any one time.
 BLOCK = 8192
@@ -36,11 +37,12 @@ class Replayed:
     holes: list[Hole]
 
 
-def replay(recording: Recording, config: Config, model: BoundModel | None) -> Replayed:
+def replay(recording: Recording, config: Config, model: BoundModel | None, most_steps: float = NEVER) -> Replayed:
     holes = find_holes(recording, config)
-    player = _Player(recording, config, model, holes)
+    player = _Player(recording, config, model, holes, most_steps)
     for first in range(0, len(recording), BLOCK):
         player.play(first, first + BLOCK)
+    player.finish(len(recording) - 1)
 
     count = len(config.outputs)
     steps = np.frombuffer(player.steps).reshape(-1, 1 + 3 * count)
@@ -50,7 +52,17 @@ def replay(recording: Recording, config: Config, model: BoundModel | None) -> Re
     lasts[at_rows[recording.fresh_starts] - 1] = 0.0
     inputs = recording.inputs if recording.filtered else np.frombuffer(player.seen).reshape(recording.inputs.shape)
     results = {"values": values[at_rows], "levels": levels[at_rows], "proposals": proposals[at_rows]}
-    rows = replace(recording, inputs=inputs, **results, starts={}, filtered=True)
+    rows = replace(recording, inputs=inputs, **results, starts={}, filtered=True, steps=None)
+    if recording.steps:
+
+        def means(cells: NDArray[Any]) -> Array:
+            totals: Array = np.add.reduceat(cells * lasts[:, None], at_rows)
+            return totals / np.maximum(np.add.reduceat(lasts, at_rows), INSTANT)[:, None]
+
+        on = levels != 0
+        switches = np.add.reduceat(np.diff(on, axis=0, append=on[-1:]), at_rows, dtype=float)
+        summed = recording.steps._replace(on=means(on), switches=switches)
+        rows = replace(rows, values=means(values), proposals=means(proposals), levels=summed.on, steps=summed)
     return Replayed(rows, lasts, values, levels, holes)
 
 
@@ -65,8 +77,10 @@ def _as_recorded(part: Input, filtered: bool) -> Input:
 class _Player:
     """Does to an engine what sensors, requests and restarts did to the loop's."""
 
-    def __init__(self, recording: Recording, config: Config, model: BoundModel | None, holes: list[Hole]) -> None:
-        self._recording, self._model = recording, model
+    def __init__(
+        self, recording: Recording, config: Config, model: BoundModel | None, holes: list[Hole], most_steps: float
+    ) -> None:
+        self._recording, self._model, self._most_steps = recording, model, most_steps
         inputs = {name: _as_recorded(part, recording.filtered) for name, part in config.inputs.items()}
         self._config = config.model_copy(update={"inputs": inputs})
         self._is_derived = [bool(part.derived_from) for part in inputs.values()]
@@ -99,6 +113,7 @@ class _Player:
         lists = [column.tolist() for column in columns]
         for row, (time, inputs, has_command, is_new) in enumerate(zip(*lists, strict=True), first):
             if row and row in recording.starts:
+                self.finish(row - 1)
                 self._start(row)
             elif row and (self._lacks_ticks_after[row - 1] or row in self._faults_before):
                 self._fill_gap(row, time - self._offset)
@@ -114,6 +129,13 @@ class _Player:
             self._note(now)
             if not recording.filtered:
                 self.seen.extend(engine.readings.values)
+
+    def finish(self, row: int) -> None:
+        """Run to the end of a row that no other follows on from. A tick ends where it begins."""
+        if steps := self._recording.steps:
+            end = float(self._recording.times[row] + steps.seconds[row]) - self._offset
+            self._run_until(end)
+            self._note(end)
 
     def _start(self, row: int) -> None:
         """Begin with a new engine: as at power-on, or in the state that the row gives."""
@@ -147,10 +169,13 @@ class _Player:
     def _run_until(self, now: float) -> None:
         for time in self._engine.steps_before(now):
             self._note(time)
+            if self._step_count > self._most_steps:
+                found = f"the model and the guards take more than {self._most_steps:,.0f} steps over it"
+                raise TooLargeError("history", found, "choose a shorter `last`, or use `pi-neuron replay`")
 
     def _obey(self, row: int) -> None:
         engine = self._engine
-        if self._recording.stopped[row]:
+        if self._recording.stopped[row] > 0.5:
             engine.stop()
         elif engine.stopped:
             engine.resume()

@@ -104,6 +104,8 @@ def _recorded_outputs(table: Table) -> list[str]:
 
 def _candidates(table: Table, taken: Sequence[str]) -> list[str]:
     companions = {name + ending for name in table.names for ending in history_columns.SUFFIXES}
+    if history_columns.STEP in table.names:
+        companions |= {name for name in table.names if name.endswith(history_columns.STEP_SUFFIXES)}
     if history_columns.CLOCK in table.names:
         companions |= {name for name in table.names if name.startswith(history_columns.STATE)}
     left_out = {*taken, *companions, *table.time_names, history_columns.STOPPED}

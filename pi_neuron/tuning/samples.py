@@ -57,8 +57,9 @@ def column_of(recording: Recording, config: Config, name: str) -> Array:
         return np.where((low <= values) & (values <= high), values, np.nan)
     index = list(config.outputs).index(name)
     levels = recording.levels[:, index]
-    # Rows that are further apart than the pulses would catch the relay on or off by chance.
-    shows_pulses = recording.usual_gap < (config.outputs[name].pulse_period or 0.0) / 20
+    # Rows that are further apart than the pulses would catch the relay on or off by chance, unless they sum it up.
+    period = config.outputs[name].pulse_period or 0.0
+    shows_pulses = period > 0 if recording.steps else recording.usual_gap < period / 20
     return levels if shows_pulses and np.isfinite(levels).all() else recording.values[:, index]
 
 
@@ -75,7 +76,10 @@ def sample(recording: Recording, config: Config, held: str, sources: Sequence[st
     lengths = np.array([clock[rows[-1]] - clock[rows[0]] for rows in runs])
     kept = np.sort(np.argsort(-lengths)[:MOST_STRETCHES])
     # Averaging must not blur an output's switches. Where there are too many for that, the latest will do.
-    share = min(1.0, MOST_SAMPLES / SAMPLES_PER_MOVE / max(count_moves(columns[sources[0]][usable]), 1))
+    moving = columns[sources[0]]
+    if recording.steps and sources[0] in config.outputs:  # steps have averaged a relay's pulses already
+        moving = recording.values[:, list(config.outputs).index(sources[0])]
+    share = min(1.0, MOST_SAMPLES / SAMPLES_PER_MOVE / max(count_moves(moving[usable]), 1))
     step = max(recording.usual_gap, share * lengths[kept].sum() / MOST_SAMPLES)
     runs = [runs[index] for index in kept if step and share * lengths[index] >= FEWEST_SAMPLES * step]
     left_out = len(recording) - sum(map(len, runs))

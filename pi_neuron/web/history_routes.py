@@ -1,4 +1,4 @@
-"""Recent history, and a candidate model run over it."""
+"""The history, and a candidate model run over it."""
 
 from typing import Annotated
 
@@ -17,23 +17,26 @@ from pi_neuron.web.turns import reading
 router = APIRouter(prefix="/api", tags=["history"])
 
 
-class Window(QueryOptions):
+class Stretch(QueryOptions):
     last: PositiveDuration | None = Field(None, description="Only this much of the past")
+
+
+class Window(Stretch):
     every: PositiveDuration | None = Field(None, description="At most one row in this time; reaches further back")
 
 
 @router.get("/history.csv", response_class=CsvResponse)
 @reading
 def get_history(service: Reader, window: Annotated[Window, Query()]) -> Response:
-    """Recent ticks: `time`, each input, each output and `<output>.network`. `train` and `replay` read it."""
-    return CsvResponse(b"".join(service.history.recent(window.last, window.every).to_csv(service.config)))
+    """Ticks, or steps that sum them up: `time`, each input, each output and `<output>.network`. `replay` reads it."""
+    return CsvResponse(b"".join(service.past.read(window.last, window.every).to_csv(service.config)))
 
 
 @router.post("/preview", response_model=Preview, openapi_extra=described("ModelDocument", ModelDocument))
-async def post_preview(service: Reader, request: Request) -> Response:
+async def post_preview(service: Reader, request: Request, stretch: Annotated[Stretch, Query()]) -> Response:
     """What a model would have done over the recent history, beside what happened. Touches no pin."""
 
     def run(body: bytes) -> Preview:
-        return preview(model_json.loads(body), service.config, service.history)
+        return preview(model_json.loads(body), service.config, service.past.read(stretch.last))
 
     return json_response(await request.app.state.previews.run(request, run))

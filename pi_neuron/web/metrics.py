@@ -67,7 +67,7 @@ class _Collector:
         yield family("output_network", "The proposal", {key: now.network for key, now in outputs.items()}, "output")
         yield family("output_reason", "1 for what decides the output", reasons, "output reason")
         switches = dict(zip(outputs, tally.switches, strict=True))
-        yield family("output_switches_total", "Changes between 0 and any other value", switches, "output")
+        yield family("output_switches_total", "Times that the load went on or off", switches, "output")
         yield family("guard_trips_total", "Times that a guard took over", trips, "output reason")
         yield family("loop_up", "1 while the loop ticks", state.loop.ok)
         yield family("loop_ticks_total", "Ticks run", state.loop.ticks)

@@ -44,4 +44,4 @@ def test_a_preview_that_would_take_too_long_is_refused(config, monkeypatch):
     tick(record, 1)
     monkeypatch.setattr(preview, "MOST_SECONDS", 1e-9)
     with pytest.raises(TooLargeError, match="pi-neuron replay"):
-        preview.preview(model_json.from_document(XOR), config, RecentTicks(config, record))
+        preview.preview(model_json.from_document(XOR), config, RecentTicks(config, record).recent())

@@ -111,7 +111,7 @@ def test_a_recording_is_capped_saved_at_the_end_and_replays_exactly(new_daemon):
     assert daemon.stop() == 0
     files = sorted((daemon.state_dir / "history").iterdir())
     assert not files[0].name.startswith("000001")
-    assert 70_000 < sum(path.stat().st_size for path in files) <= 100_000
+    assert 70_000 < sum(path.stat().st_size for path in daemon.state_dir.glob("history*/*")) <= 100_000
     assert "0.123" in files[-1].read_text().splitlines()[-1]
     assert_exact(replayed(daemon, *files))
 

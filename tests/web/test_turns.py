@@ -41,7 +41,7 @@ def test_no_crowd_of_readers_holds_up_a_stop_or_a_change(service, path, monkeypa
         release.wait()
         raise UnavailableError("test", "it is over", "")
 
-    service.history.recent = service.history.changes = service.models.network = service.store.network = stall
+    service.past.read = service.history.changes = service.models.network = service.store.network = stall
     monkeypatch.setattr("pi_neuron.web.history_routes.preview", stall)
 
     async def scenario():

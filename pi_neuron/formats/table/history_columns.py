@@ -6,6 +6,12 @@ TIME, STOPPED = "time", "stopped"
 PROPOSAL, OVERRIDE, LEVEL, SINCE, REASON = ".network", ".override", ".level", ".since", ".guard"
 SUFFIXES = (PROPOSAL, OVERRIDE, LEVEL, SINCE, REASON)
 
+# Only rows that sum up a step have these: its length, and what follows an output's or an input's name.
+ON, SWITCHES, FAULT, LOW, HIGH, LENGTH = ".on", ".switches", ".fault", ".low", ".high", ".step"
+STEP = TIME + LENGTH
+STEP_SUFFIXES = (ON, SWITCHES, FAULT, LOW, HIGH, LENGTH)
+
 # This goes before the name of each number in the guards' saved state.
 STATE = "state."
 CLOCK = STATE + "clock"  # the row's time on the clock that the saved state uses
+CONTINUES = STATE + "continues"  # 1 where the saved state does follow from the rows before

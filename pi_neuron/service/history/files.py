@@ -1,4 +1,4 @@
-"""Opt-in recording of every tick to CSV files, in batches and under a cap."""
+"""Opt-in recording of every tick to CSV files, and of steps that sum them up, in batches and under a cap."""
 
 import os
 import threading
@@ -9,9 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from pi_neuron.config.schema import Config
+from pi_neuron.errors import InvalidError, StorageError
+from pi_neuron.files import sync, write_atomically
+from pi_neuron.formats.table.history_columns import CONTINUES
 from pi_neuron.journal import log
 from pi_neuron.loop.shared_state import SharedState
+from pi_neuron.service.history import summary_files, tick_files
 from pi_neuron.service.history.recent import RecentTicks, Rows, wall_clock_offset
+from pi_neuron.service.history.summary import Summary
+from pi_neuron.service.history.summary_files import SHARE, header, packed, step_for, summary_path, summary_paths
+from pi_neuron.service.history.tick_files import number_of, tick_paths
 
 FILES = 10  # the cap is shared among about this many, so that the oldest part can go
 CLOCK_STEP = 0.1  # seconds; a smaller change of the wall clock is ignored
@@ -21,12 +28,37 @@ class HistoryFiles:
     """The loop's ring is the buffer: each `save` writes the ticks since the last."""
 
     def __init__(self, config: Config, record: SharedState, history: RecentTicks, folder: Path) -> None:
+        """`folder` is the state folder."""
         self._config, self._record, self._history, self._folder = config, record, history, folder
         self._cap = config.history.max_megabytes * 1e6
         self._lock = threading.Lock()
         self._file: Path | None = None
         self._offset = 0.0
         self._last_row: Rows | None = None
+        self._summary = Summary(config)
+        self._step = step_for(len(self._summary.names), self._cap)
+        self._steps = self._saved_step = self._summary.empty()  # from the last one in the file on, and that one
+        self._steps_file: Path | None = None
+        self._steps_size = 0  # up to its last row
+        self._steps_offset = 0.0
+        with suppress(OSError):
+            for path in tick_paths(folder)[-1:]:
+                tick_files.mend(path)
+        if not record.first_history_file[0]:
+            record.first_history_file[0] = self._next_number()
+
+    def sum_up_older_files(self) -> None:
+        """Make steps of the ticks from before there were any. Newest first, so that the work can be taken up again."""
+        oldest = min([self._record.first_history_file[0], *map(number_of, summary_paths(self._folder))])
+        summary = self._summary
+        for path in reversed([path for path in tick_paths(self._folder) if number_of(path) < oldest]):
+            try:
+                pieces = [summary.of_ticks(ticks, self._step) for ticks in tick_files.read_pieces(path, self._config)]
+                steps = summary.merged(np.concatenate([summary.empty(), *pieces]), self._step)
+                content = header(summary.names, number_of(path), 0.0) + packed(steps)
+                write_atomically(summary_path(self._folder, number_of(path)), content)
+            except (OSError, InvalidError, StorageError) as error:
+                log.warning(f"{path} is left out of the long history: {error}", extra={"topic": "older history"})
 
     def save(self) -> None:
         with self._lock:
@@ -36,8 +68,11 @@ class HistoryFiles:
                 1, int(self._cap / FILES / (24 * (2 + len(self._config.inputs) + 5 * len(self._config.outputs))))
             )
             try:
+                self._end_steps_file_if_due()
                 for start in range(0, len(rows), piece):
                     self._append(rows[start : start + piece])
+                if len(rows):
+                    self._save_steps()
             except OSError as error:
                 self._file = None
                 log.error(f"{self._folder}: {error.strerror}; history is not being saved", extra={"topic": "history"})
@@ -47,13 +82,17 @@ class HistoryFiles:
         is_new = path is None or not path.exists() or path.stat().st_size >= self._cap / FILES
         last = self._last_row
         follows = last is not None and int(rows["ticks"][0]) == int(last["ticks"][0]) + 1
+        ticks = self._history.recording(rows if last is None else np.concatenate([last, rows]), 0.0)
         if path is None or is_new:
             path = self._file = self._next_file()
             if last is None or abs(wall_clock_offset() - self._offset) > CLOCK_STEP:
                 self._offset = wall_clock_offset()
             elif follows:
                 rows = np.concatenate([last, rows])  # by this, a replay knows that nothing lies between the files
-        recording = self._history.recording(rows, self._offset, continues=follows and not is_new)
+        recording = self._history.recording(rows, self._offset, continues=False)
+        # Each batch begins with the guards' state, so that the end of a file can be read by itself.
+        if follows and not is_new and not self._history.recording(rows[:1], 0.0, continues=True).starts:
+            recording.starts[0][CONTINUES] = 1.0
         content = b"".join(recording.to_csv(self._config, header=is_new, every_column=True))
         self._make_room(len(content))
         with path.open("ab", buffering=0) as file:
@@ -69,21 +108,62 @@ class HistoryFiles:
                     path.unlink()
                 raise
         self._record.saved_until[0], self._last_row = float(rows["time"][-1]), rows[-1:].copy()
-
-    def _files(self) -> list[Path]:
-        return sorted(self._folder.glob(f"{'[0-9]' * 6}-*.csv"))
+        steps = np.concatenate([self._steps, self._summary.of_ticks(ticks, self._step)])
+        self._steps = self._summary.merged(steps, self._step)
 
     def _next_file(self) -> Path:
-        """Numbered, since a Pi's wall clock may go back."""
-        self._folder.mkdir(exist_ok=True)
-        number = max((int(path.name[:6]) for path in self._files()), default=0) + 1
-        return self._folder / f"{number:06}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}.csv"
+        (self._folder / tick_files.FOLDER).mkdir(exist_ok=True)
+        name = f"{self._next_number():06}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}.csv"
+        return self._folder / tick_files.FOLDER / name
+
+    def _next_number(self) -> int:
+        return max(map(number_of, tick_paths(self._folder) + summary_paths(self._folder)), default=0) + 1
+
+    def _save_steps(self) -> None:
+        """The last step is written as far as it has got, and written again in its place with the next batch."""
+        if not len(self._steps) or self._file is None:
+            return
+        content, last_row = packed(self._steps), len(packed(self._steps[-1:]))
+        if self._steps_file is None:
+            self._steps_file = summary_path(self._folder, number_of(self._file))
+        if not self._steps_size:
+            self._steps_offset = wall_clock_offset()
+            content = header(self._summary.names, self._record.first_history_file[0], self._steps_offset) + content
+        self._make_room(len(content))
+        with self._steps_file.open("r+b" if self._steps_size else "wb") as file:
+            file.seek(self._steps_size)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if not self._steps_size:
+            sync(self._steps_file.parent)
+        self._steps_size += len(content) - last_row
+        self._steps = self._steps[-1:]
+        self._saved_step = self._steps.copy()
+
+    def _end_steps_file_if_due(self) -> None:
+        """It ends when it is full, and when the wall clock is set. The file of ticks ends with it."""
+        if self._steps_file and not self._steps_file.exists():
+            self._steps_size = 0
+        if self._steps_file and self._steps_size:
+            is_full = self._steps_size >= self._cap * SHARE / summary_files.FILES
+            was_set = abs(wall_clock_offset() - self._steps_offset) > CLOCK_STEP
+            if (is_full or was_set) and np.array_equal(self._steps, self._saved_step, equal_nan=True):
+                self._file, self._steps_file, self._steps_size, self._steps = None, None, 0, self._summary.empty()
 
     def _make_room(self, needed: int) -> None:
+        """The steps keep within their share of the cap, and the ticks have the rest."""
         with suppress(FileNotFoundError):  # the user may be clearing up too
-            sizes = {path: path.stat().st_size for path in self._files()}
-            excess = sum(sizes.values()) + needed - self._cap
-            for path, size in sizes.items():
-                if excess > 0 and path != self._file:
-                    path.unlink()
-                    excess -= size
+            steps = _prune(summary_paths(self._folder), self._cap * SHARE, keep=self._steps_file)
+            _prune(tick_paths(self._folder), self._cap - steps - needed, keep=self._file)
+
+
+def _prune(paths: list[Path], room: float, keep: Path | None) -> int:
+    """Remove the oldest files until the rest fit, and return the size of those."""
+    sizes = {path: path.stat().st_size for path in paths}
+    total = sum(sizes.values())
+    for path, size in sizes.items():
+        if total > room and path != keep:
+            path.unlink()
+            total -= size
+    return total

@@ -68,6 +68,15 @@ class RecentTicks:
         """Every tick that is still in memory, from a monotonic time on."""
         return self._snapshot(self._record.fine, after)
 
+    def oldest_time(self) -> float:
+        """The monotonic time from which memory holds ticks."""
+        times = self._slots(self._record.fine, self._record.fine.newest_slot)["time"]
+        return float(times[times > 0].min(initial=clock.now()))
+
+    def has_wrapped(self) -> bool:
+        """Whether ticks of this run have begun to make way for newer ones."""
+        return bool(np.frombuffer(self._record.fine.memory, self.dtype, 1)["time"][0])
+
     def follow(self, read: Callable[[], None], interval: float = NEVER) -> None:
         """Call `read` from a thread at this interval, and whenever a third of the ring is new, so none is missed."""
         ring = self._record.fine
@@ -98,7 +107,7 @@ class RecentTicks:
             starts[index] = dict(zip(self._start_columns, cells.tolist(), strict=True))
         columns = {field: rows[field] for field in ("inputs", *PER_OUTPUT)}
         stopped = (flags & STOPPED != 0).astype(float)
-        return Recording(times + offset, **columns, stopped=stopped, starts=starts, filtered=True)
+        return Recording(times + offset, **columns, stopped=stopped, starts=starts, filtered=True, steps=None)
 
     def lateness_us(self) -> tuple[float, float]:
         """The median and the 99th percentile, over about the last ten seconds."""

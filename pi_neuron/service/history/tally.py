@@ -30,7 +30,7 @@ class Tally:
                 return
             rows = new if self._last is None else np.concatenate([self._last, new])
             self._last = new[-1:].copy()
-            self.switches += np.diff(rows["values"] != 0, axis=0).sum(axis=0)
+            self.switches += np.diff(rows["levels"] != 0, axis=0).sum(axis=0)
             self.faults += _beginnings(np.isnan(rows["inputs"]))
             for reason in Reason:
                 self.entries[reason] += _beginnings(rows["reasons"] == reason)

@@ -1,4 +1,4 @@
-"""The job that tunes a candidate on a step test or on the recent history. The work is done by `tuning.worker`."""
+"""The job that tunes a candidate on a step test or on the history. The work is done by `tuning.worker`."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,7 +9,7 @@ from pi_neuron.config.schema import Config
 from pi_neuron.errors import ConflictError
 from pi_neuron.formats.model.model_json import dumps
 from pi_neuron.loop.shared_state import COARSE_INTERVAL
-from pi_neuron.service.history.recent import RecentTicks
+from pi_neuron.service.history.past import Past
 from pi_neuron.service.jobs import Arguments, JobRunner, WorkerJob
 from pi_neuron.service.models.running import Models
 from pi_neuron.service.tuning.explorer import Explorer
@@ -35,9 +35,9 @@ class Tuning(WorkerJob):
 
 
 class Tuner(JobRunner[Tuning]):
-    def __init__(self, config: Config, explorer: Explorer, history: RecentTicks, models: Models) -> None:
+    def __init__(self, config: Config, explorer: Explorer, past: Past, models: Models) -> None:
         super().__init__("tuning", "pi_neuron.tuning.worker", Tuning())
-        self._config, self._explorer, self._history, self._models = config, explorer, history, models
+        self._config, self._explorer, self._past, self._models = config, explorer, past, models
 
     def start(self, options: TuneOptions) -> Tuning:
         def prepare() -> tuple[Tuning, Arguments]:
@@ -58,5 +58,11 @@ class Tuner(JobRunner[Tuning]):
 
     def _recent(self, last: float | None) -> Recording:
         """Every tick, or the coarse rows where those reach much further back."""
-        fine, coarse = self._history.recent(last), self._history.recent(last, COARSE_INTERVAL)
+        fine = self._past.read(last)
+        if fine.steps:
+            return fine
+        if self._config.history.record:
+            coarse = self._past.read(last or self._past.longest_in_detail, self._past.step)
+        else:
+            coarse = self._past.read(last, COARSE_INTERVAL)
         return coarse if coarse.gaps.sum() > 2 * fine.gaps.sum() else fine

@@ -14,6 +14,10 @@ class Causes:
     def __init__(self, config: Config) -> None:
         self._guards = GuardChain(config, 0.0)
         self._lock = threading.Lock()
+        self._places = {name: index for index, name in enumerate(self._guards.state_names)}
+
+    def override_ends(self, row: Row, output: str) -> float:
+        return row.saved_state[self._places[f"{output}.override_ends"]]
 
     def of(self, row: Row) -> list[str]:
         guards = self._guards

@@ -7,6 +7,7 @@ from pi_neuron.config.schema import Config
 from pi_neuron.devices.board.kernel import Kernel
 from pi_neuron.errors import ConflictError, InvalidError, NotFoundError, shown, suggest
 from pi_neuron.loop import messages
+from pi_neuron.loop.shared_state import SharedState
 from pi_neuron.service.link import Link, wait_for
 from pi_neuron.service.settings import Settings
 from pi_neuron.service.store import Store
@@ -14,12 +15,19 @@ from pi_neuron.service.store import Store
 
 class Controls:
     def __init__(
-        self, config: Config, store: Store, link: Link, simulated: bool, is_stopped: Callable[[], bool]
+        self,
+        config: Config,
+        store: Store,
+        link: Link,
+        record: SharedState,
+        simulated: bool,
+        is_stopped: Callable[[], bool],
     ) -> None:
         self._config, self._store, self._link, self._simulated = config, store, link, simulated
         self._input_index = {name: index for index, name in enumerate(config.inputs)}
         self._output_index = {name: index for index, name in enumerate(config.outputs)}
-        self._is_stopped = is_stopped
+        self._record, self._is_stopped = record, is_stopped
+        self._sent: dict[str, float] = {}  # the last value that each input was set to
         self.settings = Settings(config, store, link, Kernel(), simulated)
         self.touched: set[str] = set()  # the inputs that a request has set
         self.before_override: Callable[[str], None] = lambda name: None  # also before one is ended
@@ -33,11 +41,22 @@ class Controls:
             self._check_input(name, value)
         if by_request:
             self.touched.update(values)
+        for name, value in values.items():
+            self._remember(name, value)
         settings = {name: value for name, value in values.items() if name in self.settings.values and value is not None}
         if settings:
             wait_for(self.settings.change(settings, values))
         else:
             self._link.call(messages.SetInputs({self._input_index[name]: value for name, value in values.items()}))
+
+    def release_input(self, name: str) -> None:
+        """Give a simulated input back to the demo's world. If it was unplugged, it gets its last value again."""
+        _require_known("input", name, self._input_index)
+        if not self._simulated:
+            raise ConflictError(name, "the pins are real", "only a simulated input can be given back")
+        if name in self._sent:
+            self.set_inputs({name: self._sent[name]}, by_request=False)
+        self.touched.discard(name)
 
     def override(self, name: str, value: float, seconds: float | None = None) -> float:
         """Override an output, and return for how many seconds. The default is the longest allowed."""
@@ -54,6 +73,15 @@ class Controls:
         _require_known("output", name, self._output_index)
         self.before_override(name)
         self._link.call(messages.Override(self._output_index[name], None))
+
+    def _remember(self, name: str, value: float | None) -> None:
+        """Note what `release_input` restores. A sensor that was never set has the simulated board's own reading."""
+        if value is not None:
+            self._sent[name] = value
+        elif not self._config.inputs[name].settable:
+            reading = self._record.latest().inputs[self._input_index[name]]
+            if isfinite(reading):
+                self._sent.setdefault(name, reading)
 
     def _check_input(self, name: str, value: float | None) -> None:
         _require_known("input", name, self._input_index)

@@ -39,7 +39,7 @@ class Service:
         self.history = RecentTicks(config, record)
         self.past = Past(config, record, self.history, folder)
         self.monitor = Monitor(config, record, holds, self.history, self.models, simulated)
-        self.controls = Controls(config, self.store, self.link, simulated, self.monitor.is_stopped)
+        self.controls = Controls(config, self.store, self.link, record, simulated, self.monitor.is_stopped)
         self.monitor.schedules = self.controls.settings.schedules.state
         self.tally = Tally(config, self.history)
         self.examples = Examples(config, self.store, record, self.models)

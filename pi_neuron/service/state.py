@@ -34,7 +34,8 @@ class OutputState:
     value: float  # logical: 1 is on, whatever the polarity
     reason: ReasonName
     remaining: float | None  # seconds for which that reason still holds, where a timer decides
-    override: float | None
+    override: float | None  # also while a guard outranks it
+    override_remaining: float | None  # seconds
     cause: str  # the reason as a sentence, with its numbers
 
 
@@ -123,6 +124,7 @@ class Monitor:
                 Reason(row.reasons[index]).name,
                 _seconds(row.until[index] - now),
                 _finite(row.overrides[index]),
+                _seconds(self._causes.override_ends(row, name) - now) if isfinite(row.overrides[index]) else None,
                 causes[index],
             )
             for index, name in enumerate(config.outputs)

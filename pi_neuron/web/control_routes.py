@@ -42,6 +42,13 @@ async def release_inputs(service: Writer) -> Response:
     return json_response(service.monitor.state())
 
 
+@router.delete("/inputs/{name}", response_model=State)
+def release_input(service: Writer, name: str) -> Response:
+    """Under `--simulate`, give one input its last value again, and give it back to a demo's world."""
+    service.controls.release_input(name)
+    return json_response(service.monitor.state())
+
+
 @router.put("/inputs/{name}", response_model=State, openapi_extra=described("InputValue", InputValue))
 async def set_input(service: Writer, request: Request, name: str) -> Response:
     """Set a `remote` or `setting` input; under `--simulate`, any input. `null` means no reading."""

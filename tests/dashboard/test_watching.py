@@ -73,7 +73,15 @@ def test_a_read_only_token_sees_everything_and_no_control(new_daemon, dashboard)
     expect(page.get_by_label("Sum", exact=True)).to_have_text("\N{MINUS SIGN}10")
     expect(panel(page, "Trial")).to_be_visible()
     expect(group(page, "Version 1")).to_be_visible()
-    assert page.locator("button:visible").all_inner_texts() == ["1 min", "10 min", "Download", "Sign out"]
+    assert page.locator("button:visible").all_inner_texts() == [
+        "1 min",
+        "10 min",
+        "Hour",
+        "Day",
+        "Week",
+        "Download",
+        "Sign out",
+    ]
     expect(page.locator("input:visible")).to_have_count(0)
 
 
@@ -142,7 +150,7 @@ def test_silence_greys_every_value(new_daemon, dashboard, process, alarm):
 def test_the_keyboard_reaches_each_neuron_and_live_values_leave_typing_alone(xor, dashboard):
     page = dashboard(xor)
     expect(button(page, "Neuron n1.1")).to_be_visible()
-    button(page, "Stop").focus()
+    button(page, "Week").focus()
     for key, name in (("Tab", "n1.1"), ("ArrowDown", "n1.2"), ("ArrowRight", "led")):
         page.keyboard.press(key)
         expect(button(page, f"Neuron {name}")).to_be_focused()
@@ -183,8 +191,8 @@ def test_each_demos_link_opens_a_moving_world_that_fits_a_phone(name, visit):
             world = panel(page, "Simulated world")
             if name == "kettle":  # its scene has no picture, so the page leaves that panel out
                 world = panel(page, "Inputs")
-            else:
-                expect(world).to_be_in_viewport()
+            expect(panel(page, "Outputs")).to_be_in_viewport()
+            world.scroll_into_view_if_needed()
             first = world.inner_html()
             wait_until(lambda: world.inner_html() != first)
             expect(panel(page, "Wiring").get_by_role("img")).to_be_visible()

@@ -5,7 +5,7 @@ import { button, el, setAttributes } from "./dom.js";
 const GRACE = 700; // milliseconds in which the daemon's answer to a move may still be on its way
 
 /** Few enough digits for the box. */
-function short(value) {
+export function short(value) {
   const size = Math.abs(value);
   return String(Number(value.toPrecision(size >= 1000 ? 7 : size >= 1 ? 4 : size >= 0.1 ? 3 : 2)));
 }

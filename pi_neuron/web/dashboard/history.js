@@ -1,10 +1,11 @@
-// The last ten minutes: from the daemon's history at each connection, then from the stream.
+// What the charts draw: the last ten minutes, which the stream keeps current, or a longer stretch from the daemon.
 
 import { get, request } from "./api.js";
 
 export const KEPT = 600; // seconds
 const MOST_ROWS = 6500;
 const BUCKETS = 400;
+const STEPS = 600; // in a long stretch
 
 /** The lowest, the highest and a missing point of each stretch of time, so that no spike or fault is lost. */
 function thinned(points) {
@@ -26,6 +27,23 @@ async function fetchRows(query) {
   const [header, ...lines] = (await (await request("GET", `history.csv?${query}`)).text()).trim().split(/\r?\n/);
   const columns = header.split(",");
   return lines.map((line) => new Map(line.split(",").map((cell, at) => [columns[at], parseFloat(cell)])));
+}
+
+/** Hours or days, in steps. It gives `times` and `points` as `History` does. */
+export async function fetchStretch(seconds) {
+  const every = seconds / STEPS;
+  const rows = await fetchRows(`last=${seconds}s&every=${every}s`);
+  const times = rows.map((row) => row.get("time"));
+  const points = (name) =>
+    rows.flatMap((row, at) => {
+      // A step has its lowest and highest reading, so that no spike is lost.
+      const values = row.has(`${name}.low`) ? [row.get(`${name}.low`), row.get(`${name}.high`)] : [row.get(name)];
+      const lasts = row.get("time.step") ?? every;
+      const isBreak = times[at + 1] - times[at] > lasts + every;
+      const gap = isBreak ? [[times[at] + lasts, NaN]] : [];
+      return [...values.map((value) => [times[at], value]), ...gap];
+    });
+  return { times, points, changes: [] };
 }
 
 export class History {

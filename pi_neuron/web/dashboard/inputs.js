@@ -11,60 +11,59 @@ const MANY = 16; // of more inputs, only those in sight are kept current
 // On a plain pin, a cut wire looks like a released button or a wheel at rest.
 const NEVER_MISSING = ["setting", "digital", "rotary", "pulse_rate"];
 
-/** `full` adds the way to unplug it. Build it once there is a state. */
-function inputRow(app, name, part, full) {
-  const settable = app.canWrite && part.can_set;
-  const send = reporting(coalesced((value) => call("PUT", `inputs/${encodeURIComponent(name)}`, { body: { value } })));
+/** What a setting's schedule does next. */
+function scheduleInWords({ next_at, next_value, held, clock }, part) {
+  if (clock !== "set") return "Its schedule waits until the Pi knows the time.";
+  // The time has no zone, so it is shown as the Pi's own wherever the browser is.
+  const style = { weekday: "short", hour: "2-digit", minute: "2-digit", hourCycle: "h23", timeZone: "UTC" };
+  const [when, value] = [new Date(`${next_at}Z`).toLocaleString("en", style), reading(next_value, part)];
+  return held ? `Held by hand until ${when}, then ${value}` : `Scheduled: ${value} from ${when}`;
+}
+
+/** Build it once there is a state. */
+function inputRow(app, name, part) {
+  const [settable, path] = [app.canWrite && part.can_set, `inputs/${encodeURIComponent(name)}`];
+  const send = reporting(coalesced((value) => call("PUT", path, { body: { value } })));
   const range = part.raw_range ?? part.range ?? likelyRange(app, name);
   const isSetting = part.type === "setting"; // each value of which is written to the disk
-  let last = range[0]; // what it gets when plugged in again
-  const control =
-    settable &&
-    controlFor(name, part, range, (value) => send((last = value)), { onRelease: isSetting, stretches: !part.range });
-  const [value, fault] = [el("span.fixed"), el("span.bad")];
-  const plug =
-    full &&
-    settable &&
-    app.config.simulated &&
-    !NEVER_MISSING.includes(part.type) &&
-    button("Unplug", () => send(app.state.inputs[name].ok ? null : last), "quiet");
+  const control = settable && controlFor(name, part, range, send, { onRelease: isSetting, stretches: !part.range });
+  const [value, note, fault] = [el("span.fixed"), el("span.hint.note"), el("span.bad")];
+  const canUnplug = settable && app.config.simulated && !NEVER_MISSING.includes(part.type);
+  const unplug = canUnplug && button("Unplug", () => send(null), "quiet");
+  const plugIn =
+    canUnplug &&
+    button(
+      "Plug in",
+      reporting(() => call("DELETE", path)),
+      "quiet",
+    );
   const node = el(
     "div.input",
     { role: "group", "aria-label": `Input ${name}` },
     el("span.source", name, control && el("span.hint", ` ${part.raw_range ? "raw" : (part.unit ?? "")}`)),
     control ? control.node : value,
-    plug,
+    unplug,
+    plugIn,
     control && part.raw_range && value,
+    note,
     fault,
   );
   function show(state) {
-    const now = state.inputs[name];
-    if (!part.raw_range) last = now.value ?? last;
+    const [now, schedule] = [state.inputs[name], state.schedules[name]];
     if (control && !part.raw_range) control.show(now.value);
-    if (plug) setText(plug, now.ok ? "Unplug" : "Plug in");
+    if (canUnplug) [unplug.hidden, plugIn.hidden] = [!now.ok, now.ok || !state.hand_set.includes(name)];
     node.classList.toggle("faulted", !now.ok);
     setText(value, reading(now.value, part));
+    const byHand = heldByHand(app).includes(name) ? "Held by hand, apart from the demo's world" : "";
+    setText(note, schedule ? scheduleInWords(schedule, part) : byHand);
     setText(fault, now.ok ? "" : `Fault: no reading ${now.age == null ? "yet" : `for ${duration(now.age)}`}`);
   }
   return { node, show, isVisible: watchVisibility(node) };
 }
 
-export function inputList(app, full, isVisible = () => true) {
-  const list = el("div.list.inputs");
-  let rows;
-  app.on("state", (state) => {
-    if (state.digest && !app.model) return; // the model hints at each slider's range
-    if (rows && !isVisible()) return;
-    if (!rows) {
-      rows = Object.entries(app.config.inputs).map(([name, part]) => inputRow(app, name, part, full));
-      fill(
-        list,
-        rows.map((row) => row.node),
-      );
-    }
-    for (const row of rows) if (rows.length <= MANY || row.isVisible()) row.show(state);
-  });
-  return list;
+/** The sensors that no longer follow a demo's world. */
+function heldByHand({ state, config }) {
+  return state.scene ? state.hand_set.filter((name) => config.inputs[name].type !== "setting") : [];
 }
 
 export function mountInputs(app) {
@@ -73,7 +72,22 @@ export function mountInputs(app) {
     reporting(() => call("DELETE", "inputs")),
     "quiet",
   );
-  handBack.hidden = true;
-  fill(byId("inputs"), title("Inputs", app.canWrite && el("span.legend", handBack)), inputList(app, true));
-  app.on("state", ({ scene, hand_set }) => (handBack.hidden = !scene || !hand_set?.length));
+  handBack.classList.add("unseen"); // It keeps its room, so that no row moves when it appears.
+  const list = el("div.list.inputs");
+  fill(byId("inputs"), title("Inputs", app.canWrite && el("span.legend", handBack)), list);
+  let rows;
+  app.on("state", (state) => {
+    handBack.classList.toggle("unseen", !heldByHand(app).length);
+    if (state.digest && !app.model) return; // the model hints at each slider's range
+    if (!rows) {
+      const settingsFirst = ([, a], [, b]) => (b.type === "setting") - (a.type === "setting");
+      const parts = Object.entries(app.config.inputs).sort(settingsFirst);
+      rows = parts.map(([name, part]) => inputRow(app, name, part));
+      fill(
+        list,
+        rows.map((row) => row.node),
+      );
+    }
+    for (const row of rows) if (rows.length <= MANY || row.isVisible()) row.show(state);
+  });
 }

@@ -52,6 +52,12 @@ function influenceList() {
   };
 }
 
+function overrideInWords({ override, override_remaining, value }, part) {
+  if (override == null) return "";
+  const asked = `Override to ${reading(override, part)}, for ${duration(override_remaining ?? 0)} more`;
+  return value === override ? asked : `${asked}. The guards come first.`;
+}
+
 function outputView(app, name, part) {
   const [lamp, value, wanted, reason, influences] = [
     el("span.lamp"),
@@ -60,13 +66,15 @@ function outputView(app, name, part) {
     el("p.reason"),
     influenceList(),
   ];
+  const override = el("span.hint");
   const { form, end } = app.canWrite ? overrideForm(name, part) : {};
   const toggle = form && button("Override", () => (toggle.ariaExpanded = !(form.hidden = !form.hidden)), "quiet");
   const node = el(
     "div.output",
     { role: "group", "aria-label": name },
     el("div.row", lamp, el("h3", name), wanted, value),
-    el("div.row.why", reason, end, toggle),
+    el("div.row.why", reason, toggle),
+    el("div.row.why", override, end),
     form,
     influences.node,
   );
@@ -77,6 +85,7 @@ function outputView(app, name, part) {
     setText(wanted, now.network == null ? "network proposes nothing" : `network wants ${number(now.network)}`);
     setText(reason, now.cause + (now.remaining == null ? "" : `, ${duration(now.remaining)} more`));
     reason.dataset.reason = now.reason;
+    setText(override, overrideInWords(now, part));
     if (end) end.hidden = now.override == null;
     influences.show(app.neurons?.influence?.[name], app.model?.inputs.length ?? 0);
   });

@@ -1,12 +1,11 @@
 // The header, the stop button, and the alarms beneath them.
 
 import { call } from "./api.js";
-import { button, byId, el, fill, setText } from "./dom.js";
+import { button, byId, el, fill, rest, setText } from "./dom.js";
 import { reporting } from "./notice.js";
 
-/** Each as [text, whether a resume ends it]. */
 function alarmsOf(state, config) {
-  if (!state.loop.ok) return [["The control loop is not running. The values below are old."]];
+  if (!state.loop.ok) return ["The control loop is not running. The values below are old."];
   const faults = Object.entries(state.inputs).filter(([, input]) => !input.ok);
   const listed = faults.slice(0, 6).map(([name]) => {
     const { fallback } = config.inputs[name];
@@ -15,11 +14,9 @@ function alarmsOf(state, config) {
   if (faults.length > listed.length) listed.push(`${faults.length - listed.length} more`);
   const failed = !faults.length && Object.values(state.outputs).some((output) => output.reason === "fault");
   return [
-    state.stopped && ["Stopped. Every output is held at its safe value.", true],
-    faults.length && [`Sensor fault: no valid reading from ${listed.join(", ")}.`],
-    failed && ["Fault: the network gives no usable result, so its outputs are held safe."],
-    state.latched.length && [`Latched cut-off: ${state.latched.map(latchInWords).join("; ")}.`, true],
-    state.problem && [`No model runs: ${state.problem}`],
+    faults.length && `Sensor fault: no valid reading from ${listed.join(", ")}.`,
+    failed && "Fault: the network gives no usable result, so its outputs are held safe.",
+    state.problem && `No model runs: ${state.problem}`,
   ].filter(Boolean);
 }
 
@@ -28,10 +25,41 @@ function latchInWords(key) {
   return key.replace(/:(.*):(above|below)$/, ", by $1 $2 its limit").replace(":when:", ", when ");
 }
 
+/** The one alarm for all that a resume ends: the stop and the latched cut-offs. */
+function holdAlarm(app) {
+  const [stop, latches, outcome] = [el("p"), el("p"), el("p")];
+  let [held, resumedAt] = [null, null];
+  let relatched = []; // the latches that the last resume did not get rid of
+  const resume = button(
+    "",
+    reporting(async () => {
+      ({ latched: relatched } = await call("POST", "resume"));
+      resumedAt = new Date();
+    }),
+  );
+  const node = el("div.alarm", { hidden: true }, el("div", stop, latches, outcome), app.canWrite && resume);
+  function show({ stopped, latched }) {
+    node.hidden = !stopped && !latched.length;
+    relatched = stopped ? [] : relatched.filter((key) => latched.includes(key));
+    setText(stop, stopped ? "Stopped. Every output is held at its safe value." : "");
+    setText(latches, latched.length ? `Latched cut-off: ${latched.map(latchInWords).join("; ")}.` : "");
+    setText(
+      outcome,
+      relatched.length ? `It latched again at ${resumedAt.toLocaleTimeString()}, since its cause has not ended.` : "",
+    );
+    const which = latched.length > 1 ? `${latched.length} latches` : "the latch";
+    setText(resume, !latched.length ? "Resume" : stopped ? `Resume and clear ${which}` : `Clear ${which}`);
+    // A click that was meant for less must not clear more.
+    if (held !== (held = `${stopped} ${latched}`)) rest(node);
+  }
+  return { node, show };
+}
+
 export function mountStatus(app) {
   const { config } = app;
   const [pulse, version] = [el("span.badge.pulse", "connecting"), el("span.badge", "no model")];
-  const resume = reporting(() => call("POST", "resume"));
+  const [holds, others] = [holdAlarm(app), el("div")];
+  fill(byId("alarms"), holds.node, others);
   setText(byId("name"), config.name);
   fill(
     byId("badges"),
@@ -49,11 +77,13 @@ export function mountStatus(app) {
   function show(live, alarms) {
     document.body.classList.toggle("stale", !live);
     setText(pulse, live ? `live · ${config.rate} Hz` : "not live");
-    if (shown === (shown = JSON.stringify(alarms))) return;
-    document.title = `${alarms.length ? "⚠ " : ""}${config.name} · pi-neuron`;
-    const row = ([text, resumable]) =>
-      el("div.alarm", el("p", text), resumable && app.canWrite && button("Resume", resume));
-    fill(byId("alarms"), alarms.map(row));
+    holds.show(live ? app.state : { stopped: false, latched: [] });
+    if (shown === (shown = JSON.stringify([alarms, holds.node.hidden]))) return;
+    document.title = `${alarms.length || !holds.node.hidden ? "⚠ " : ""}${config.name} · pi-neuron`;
+    fill(
+      others,
+      alarms.map((text) => el("div.alarm", el("p", text))),
+    );
   }
 
   app.on("state", (state) => {
@@ -61,6 +91,6 @@ export function mountStatus(app) {
     show(state.loop.ok, alarmsOf(state, config));
   });
   app.on("lost", () =>
-    show(false, document.hidden ? [] : [["Connection lost. The values below are old. Trying again…"]]),
+    show(false, document.hidden ? [] : ["Connection lost. The values below are old. Trying again…"]),
   );
 }

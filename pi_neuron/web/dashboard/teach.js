@@ -1,12 +1,12 @@
-// Teaching by example: say what is right for now, and keep a table of such examples.
+// Teaching by example: say what is right for some inputs, and keep a table of such examples.
 
 import { call, coalesced, get, ignoreOutage } from "./api.js";
 import { outputChoice } from "./controls.js";
-import { button, byId, el, fill, setText, title, watchVisibility } from "./dom.js";
+import { button, byId, el, fill, fillList, setText, title, watchVisibility } from "./dom.js";
 import { download } from "./files.js";
-import { inputList } from "./inputs.js";
-import { reporting } from "./notice.js";
+import { notify, reporting } from "./notice.js";
 import { counted, reading } from "./numbers.js";
+import { situationView } from "./situation.js";
 import { trainingView } from "./training.js";
 
 const MOST_LISTED = 30;
@@ -43,6 +43,7 @@ export function mountTeach(app) {
   const panel = byId("teach");
   const isVisible = watchVisibility(panel);
   const [table, count, training] = [el("div.table"), el("span.hint"), trainingView(app, isVisible)];
+  const situation = situationView(app, isVisible);
   const choices = Object.entries(app.config.outputs).map(([name, part]) => [
     name,
     outputChoice(`Right value of ${name}`, part),
@@ -52,7 +53,8 @@ export function mountTeach(app) {
   const refresh = coalesced(async () => {
     const examples = await get("examples").catch(ignoreOutage);
     if (!examples || listed === (listed = JSON.stringify(examples))) return;
-    fill(table, examples.length && exampleTable(app.config, examples, (id) => change("DELETE", `examples/${id}`)));
+    const remove = (id) => change("DELETE", `examples/${id}`);
+    fillList(table, examples.length && exampleTable(app.config, examples, remove));
     setText(
       count,
       counted(examples.length, "example") + (examples.length > MOST_LISTED ? `, the latest ${MOST_LISTED} shown` : ""),
@@ -64,10 +66,15 @@ export function mountTeach(app) {
     await call(method, path, { body });
     await refresh();
   });
-  const add = () =>
-    change("POST", "examples", {
-      outputs: Object.fromEntries(choices.map(([name, control]) => [name, control.value])),
-    });
+  function add() {
+    const [inputs, boxes] = [situation.values(), [...panel.querySelectorAll(".steps input")]];
+    const missing =
+      Object.keys(inputs).find((name) => inputs[name] == null) ??
+      boxes.find((box) => !box.value || !box.checkValidity())?.ariaLabel;
+    if (missing) return notify(`The example was not added. Give ${missing}.`);
+    const outputs = Object.fromEntries(choices.map(([name, control]) => [name, control.value]));
+    return change("POST", "examples", { inputs, outputs });
+  }
   const tools = el(
     "span.legend",
     button(
@@ -83,7 +90,7 @@ export function mountTeach(app) {
     title("Teach", el("span.hint", "show it what is right, and let it find the weights")),
     el(
       "div.steps",
-      el("div", el("h3", "When the inputs are"), inputList(app, false, isVisible)),
+      situation.node,
       el(
         "div",
         el("h3", "the outputs should be"),

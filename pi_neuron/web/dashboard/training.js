@@ -2,6 +2,7 @@
 
 import { call, coalesced, get, ignoreOutage } from "./api.js";
 import { button, choice, el, fill, setText } from "./dom.js";
+import { differences } from "./model.js";
 import { reporting } from "./notice.js";
 import { counted, extent } from "./numbers.js";
 import { Plot } from "./plot.js";
@@ -63,7 +64,7 @@ export function trainingView(app, isVisible) {
     el("div.candidate"),
     lossView(),
   ];
-  let [job, examples, offered] = [{ status: "idle" }, 0, null];
+  let [job, examples, offered, isRunning] = [{ status: "idle" }, 0, null, false];
 
   const poll = coalesced(() => get("training").then(show, ignoreOutage));
   const lesson = () => ({
@@ -81,6 +82,15 @@ export function trainingView(app, isVisible) {
     reporting(() => call("DELETE", "training").then(show)),
   );
 
+  function resultInWords() {
+    if (!isRunning) return "Trained. The result does not run unless you try it.";
+    return app.state.trial ? "Trained. The result is on trial." : `Trained, and kept as version ${app.state.version}.`;
+  }
+
+  function compare() {
+    isRunning = Boolean(job.candidate && app.model && differences(app.model, job.candidate).next().done);
+  }
+
   function enable() {
     const running = job.status === "running";
     cancel.hidden = progress.hidden = !running;
@@ -88,7 +98,7 @@ export function trainingView(app, isVisible) {
     const words = {
       idle: train.disabled ? "Add two or more examples, then train." : "",
       running: `Training on ${counted(job.rows ?? 0, "row")}…`,
-      done: "Trained. Nothing runs until you try it.",
+      done: resultInWords(),
       failed: `Training failed: ${job.error}`,
       cancelled: "Cancelled.",
     };
@@ -98,6 +108,7 @@ export function trainingView(app, isVisible) {
 
   function show(now) {
     job = now;
+    compare();
     enable();
     progress.value = job.progress;
     loss.show(job.losses);
@@ -108,6 +119,8 @@ export function trainingView(app, isVisible) {
   }
 
   enable();
+  app.on("model", compare);
+  app.on("state", enable);
   app.on("open", poll);
   app.every(0.18, () => job.status === "running" && poll());
   app.every(5, () => isVisible() && poll());

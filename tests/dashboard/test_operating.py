@@ -14,6 +14,7 @@ ROOM = """
 [inputs.temp]
 type = "ds18b20"
 every = "1s"
+max_age = "3s"
 [inputs.target]
 type = "setting"
 initial = 20
@@ -93,7 +94,7 @@ def test_teach_says_whether_its_result_runs(room, dashboard):
 def test_a_sensor_that_is_plugged_in_after_a_reload_has_its_last_reading(room, dashboard):
     page = dashboard(room)
     button(page, "Unplug").click()
-    expect(page.get_by_text("Sensor fault")).to_be_visible(timeout=40_000)
+    expect(page.get_by_text("Sensor fault")).to_be_visible()
     page.reload()
     button(page, "Plug in").click()
     wait_until(lambda: room.state()["inputs"]["temp"]["value"] == 18)
@@ -150,7 +151,7 @@ def test_a_set_point_is_drawn_with_what_it_holds_and_a_week_says_that_recording_
 
 def test_a_setting_shows_its_schedule_and_that_a_hand_holds_it(new_daemon, dashboard):
     points = 'schedule = [{at = "06:30", value = 21}, {at = "22:00", value = 16}]'
-    daemon = new_daemon(ROOM.replace("initial = 20", points), THERMOSTAT).start()
+    daemon = new_daemon(ROOM.replace("initial = 20", f"initial = 20\n{points}"), THERMOSTAT).start()
     target = group(dashboard(daemon), "Input target")
     expect(target).to_contain_text(re.compile(r"Scheduled: (21 from \w+ 06:30|16 from \w+ 22:00)"))
     daemon.set(target=25)

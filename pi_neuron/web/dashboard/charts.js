@@ -18,7 +18,7 @@ const REFRESH = 30_000; // milliseconds after which a long stretch is fetched ag
 const NOTHING = { times: [], points: () => [], changes: [] };
 
 const dated = (time) =>
-  new Date(time * 1000).toLocaleString([], { weekday: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
+  new Date(time * 1000).toLocaleString([], { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
 const stepped = (points) => points.flatMap((point, at) => (at ? [[point[0], points[at - 1][1]], point] : [point]));
 
 function strip(app, name, part, kind) {

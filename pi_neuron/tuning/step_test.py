@@ -281,7 +281,7 @@ class _GoalTest:
         return self._slope * min(self._reaction, self._trend.elapsed)
 
     def _no_effect(self, found: str) -> ConflictError:
-        advice = "check that the probe is in place and the load has power; give a slower plant more --patience"
+        advice = "check that the probe is in place and the load has power; give a slower plant more patience"
         return self._give_up(f"it shows no effect: {found}", advice)
 
     def _give_up(self, found: str, advice: str) -> ConflictError:

@@ -19,7 +19,8 @@ def work(config: "Config", recording: "Recording", model: bytes | None, gentle: 
 
     running = loads(model) if model else None
     network, report = tune(config, recording, gentle=gentle, seed=seed, model=running, progress=tell_progress)
-    return {"candidate": to_document(network), "report": str(report), "figures": report.to_json()}
+    model_part = {"candidate": to_document(network), "digest": network.digest}
+    return model_part | {"report": str(report), "figures": report.to_json()}
 
 
 if __name__ == "__main__":

@@ -1,19 +1,26 @@
 """Exploring the plant with a step test, and the tuning job."""
 
-from fastapi import APIRouter, Request, Response
-from pydantic import TypeAdapter
+from dataclasses import replace
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import Field, TypeAdapter
 from starlette.concurrency import run_in_threadpool
 
 from pi_neuron.service.tuning.explorer import Exploration, ExploreOptions
 from pi_neuron.service.tuning.tuner import TuneOptions, Tuning
 from pi_neuron.web.access import Reader, Writer
-from pi_neuron.web.bodies import described, read_json
+from pi_neuron.web.bodies import QueryOptions, described, read_json
 from pi_neuron.web.responses import CsvResponse, json_response
 from pi_neuron.web.turns import reading
 
 router = APIRouter(prefix="/api", tags=["tuning"])
 
 EXPLORE_OPTIONS, TUNE_OPTIONS = TypeAdapter(ExploreOptions), TypeAdapter(TuneOptions)
+
+
+class TuningQuery(QueryOptions):
+    brief: bool = Field(False, description="Leave out the candidate, the report and its figures")
 
 
 @router.post(
@@ -57,9 +64,10 @@ async def start_tuning(service: Writer, request: Request) -> Response:
 
 
 @router.get("/tuning", response_model=Tuning)
-async def get_tuning(service: Reader) -> Response:
+async def get_tuning(service: Reader, options: Annotated[TuningQuery, Query()]) -> Response:
     """The job's progress and, once it is done, its report and its candidate."""
-    return json_response(service.tuner.job)
+    job = service.tuner.job
+    return json_response(replace(job, candidate=None, report=None, figures=None) if options.brief else job)
 
 
 @router.delete("/tuning", response_model=Tuning)

@@ -5,12 +5,14 @@ from typing import Annotated
 
 import numpy as np
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import Field
+from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
 
+from pi_neuron.errors import InvalidError, shown, suggest
 from pi_neuron.network.transfer import FUNCTIONS, Activation
 from pi_neuron.service.description import Description, describe
 from pi_neuron.service.history.recent import Change
 from pi_neuron.service.models.neurons import Axis, Neurons, look_inside, present_inputs, response_map
+from pi_neuron.validation import explain
 from pi_neuron.web.access import Reader, access_of
 from pi_neuron.web.bodies import QueryOptions
 from pi_neuron.web.responses import json_response
@@ -19,6 +21,7 @@ from pi_neuron.web.turns import reading
 router = APIRouter(prefix="/api", tags=["view"])
 
 CURVE_POINTS = 241
+READINGS = TypeAdapter(dict[str, FiniteFloat])
 
 
 class CurveOptions(QueryOptions):
@@ -37,6 +40,7 @@ class MapOptions(QueryOptions):
     y_from: float = 0.0
     y_to: float = 1.0
     size: int = Field(48, ge=2, le=128)
+    at: str = Field("{}", description='Values for the other inputs, as JSON: {"target": 20}')
 
 
 @dataclass
@@ -93,12 +97,19 @@ async def get_curve(_: Reader, options: Annotated[CurveOptions, Query()]) -> Res
 @router.get("/map", response_model=ResponseMap)
 @reading
 def get_map(service: Reader, options: Annotated[MapOptions, Query()]) -> Response:
-    """What the network proposes for one output over one or two inputs, with the others as they are now."""
+    """What the network proposes for one output over one or two inputs, with the others as now, or as in `at`."""
     network, axes = service.models.network(), [Axis(options.x, options.x_from, options.x_to)]
     if options.y is not None:
         axes.append(Axis(options.y, options.y_from, options.y_to))
-    inputs = present_inputs(network, service.config, service.record)
-    values = response_map(network, inputs, options.output, axes, options.size)
+    present = present_inputs(network, service.config, service.record)
+    inputs = dict(zip(network.input_names, present, strict=True))
+    try:
+        given = READINGS.validate_json(options.at)
+    except ValidationError as error:
+        raise explain(error.errors()[0], "at") from None
+    for name in given.keys() - inputs.keys():
+        raise InvalidError("at", f"the model has no {shown(name)}", suggest(name, inputs))
+    values = response_map(network, list((inputs | given).values()), options.output, axes, options.size)
     return json_response({"digest": network.digest, "values": values})
 
 

@@ -40,6 +40,7 @@ class Exploration:
     status: Status = "idle"
     rows: int = 0
     progress: float = 0.0
+    started: float | None = None  # on the history's clock
     seconds: float = 0.0
     hold: str | None = None  # the input that is being watched
     doing: str | None = None
@@ -74,7 +75,7 @@ class Explorer:
             self._read_at = 0.0
             # A cut-off that holds an output now may let go while the test waits, as after a hot start.
             self._was_cut_off = np.array(row.reasons) == Reason.cutoff
-            self.job = Exploration("running", hold=self._test.goal.hold, doing=self._test.doing)
+            self.job = Exploration("running", started=self._began, hold=self._test.goal.hold, doing=self._test.doing)
             log.info("exploring started", extra={"topic": "exploring"})
             threading.Thread(target=self._run, args=(self.job,), name="exploring", daemon=True).start()
             return self.job

@@ -8,6 +8,7 @@ from pydantic import Field
 from pi_neuron.config.schema import Config
 from pi_neuron.errors import ConflictError
 from pi_neuron.formats.model.model_json import dumps
+from pi_neuron.loop import clock
 from pi_neuron.loop.shared_state import COARSE_INTERVAL
 from pi_neuron.service.history.past import Past
 from pi_neuron.service.jobs import Arguments, JobRunner, WorkerJob
@@ -26,7 +27,9 @@ class TuneOptions(Strict):
 
 @dataclass
 class Tuning(WorkerJob):
+    started: float | None = None  # on the history's clock
     stage: str | None = None
+    digest: str | None = None  # of the candidate
     figures: dict[str, Any] | None = None  # the report as JSON
 
     def hear(self, news: dict[str, Any]) -> None:
@@ -45,7 +48,7 @@ class Tuner(JobRunner[Tuning]):
                 raise ConflictError("tuning", "the config has no goal", "add [[goals]] with hold, at and with")
             recording = self._explorer.recording() if options.source == "explored" else self._recent(options.last)
             network = self._models.running().network
-            return Tuning("running", rows=len(recording)), {
+            return Tuning("running", rows=len(recording), started=clock.now()), {
                 # Without its file, which may be older than the running model.
                 "config": self._config.model_copy(update={"model": None}),
                 "recording": recording,

@@ -45,6 +45,8 @@ class Description:
     simulated: bool
     access: Access  # of the token that asked
     rate: float
+    goals: list[dict[str, Any]]
+    requirements: list[dict[str, Any]]
     inputs: dict[str, InputDescription]
     outputs: dict[str, OutputDescription]
     cutoffs: list[dict[str, Any]]
@@ -59,6 +61,8 @@ def describe(config: Config, simulated: bool, access: Access) -> Description:
         simulated,
         access,
         config.loop.rate,
+        [goal.model_dump(by_alias=True) for goal in config.goals],
+        [{"when": each.when, "then": each.then} for each in config.requirements],
         {name: _input(part, simulated) for name, part in config.inputs.items()},
         {name: _output(part) for name, part in config.outputs.items()},
         [_cutoff(cutoff) for cutoff in config.cutoffs],

@@ -12,6 +12,7 @@ import { mountNetwork } from "./network.js";
 import { mountNeuron } from "./neuron.js";
 import { dismiss, notify } from "./notice.js";
 import { mountOutputs } from "./outputs.js";
+import { mountRules } from "./rules.js";
 import { mountScene } from "./scene.js";
 import { offerSignIn, signOut, token } from "./session.js";
 import { mountStatus } from "./status.js";
@@ -32,6 +33,10 @@ const PANELS = [
   mountInputs,
   mountCharts,
   mountMap,
+  mountRules,
+  // These are fetched only for a config that has a use for them.
+  (app) => app.config.goals.length && import("./tune.js").then(({ mountTune }) => mountTune(app)),
+  (app) => app.config.requirements.length && import("./requirements.js").then((part) => part.mountRequirements(app)),
   mountTeach,
   mountVersions,
   mountFiles,

@@ -2,10 +2,17 @@
 
 import { byId, el, fill, setText, title } from "./dom.js";
 import { boardScene } from "./scene_board.js";
+import { kettleScene } from "./scene_kettle.js";
 import { robotScene } from "./scene_robot.js";
 import { greenhouseScene, nightlightScene } from "./scene_sky.js";
 
-const SCENES = { none: boardScene, nightlight: nightlightScene, greenhouse: greenhouseScene, robot: robotScene };
+const SCENES = {
+  none: boardScene,
+  nightlight: nightlightScene,
+  greenhouse: greenhouseScene,
+  robot: robotScene,
+  kettle: kettleScene,
+};
 
 export function mountScene(app) {
   const [panel, caption] = [byId("scene"), el("span.legend")];

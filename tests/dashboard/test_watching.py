@@ -189,14 +189,8 @@ def test_each_demos_link_opens_a_moving_world_that_fits_a_phone(name, visit):
             link = next(found[0] for line in demo.stdout if (found := re.search(r"http\S+#token=\S+", line)))
             page = visit(link, viewport={"width": 360, "height": 740}, reduced_motion="no-preference")
             world = panel(page, "Simulated world")
-<<<<<<< HEAD
-            if name == "kettle":  # its scene has no picture, so the page leaves that panel out
-                world = panel(page, "Inputs")
             expect(panel(page, "Outputs")).to_be_in_viewport()
             world.scroll_into_view_if_needed()
-=======
-            expect(world).to_be_in_viewport()
->>>>>>> 11caa18 (Add the Tune, Rules and Requirements panels, and the kettle's scene)
             first = world.inner_html()
             wait_until(lambda: world.inner_html() != first)
             expect(panel(page, "Wiring").get_by_role("img")).to_be_visible()

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from unittest.mock import Mock
+from unittest.mock import AsyncMock, Mock
 
 import httpx
 import pytest
@@ -15,7 +15,7 @@ from tests.daemons import XOR
 
 @pytest.fixture
 def service():
-    service = Mock()
+    service = Mock(stopping=AsyncMock())
     service.tokens.access_of.return_value = "write"
     service.monitor.state.return_value = {}
     service.models.put.side_effect = UnavailableError("model", "it got through", "")

@@ -83,6 +83,8 @@ def test_explore_tune_try_and_keep(new_daemon, dashboard):
     button(page, "Keep").click()
     wait_until(lambda: versions_of(daemon) == [2, 1])
     assert daemon.state()["digest"] == tuned["digest"]
+    page.reload()
+    expect(group(tune, "2. Tune")).to_contain_text("It runs as version 2.")
     daemon.set(temp=40)
     button(tune, "Explore").click()
     expect(tune).to_contain_text("from before the latest test")

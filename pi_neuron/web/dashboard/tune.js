@@ -37,12 +37,17 @@ function exploringWords(job, { goals }) {
   return `Steps ${outputs} in the network's place, behind the guards, and records the answer. Stay near.`;
 }
 
-function tuningWords(job, exploring, canStart) {
+function resultWords(job, exploring, state) {
+  const made = exploring.started > job.started ? "The result below is from before the latest test." : "Tuned.";
+  if (state?.digest !== job.digest) return `${made} It is not running.`;
+  return `${made} ${state.trial ? "It is on trial." : `It runs as version ${state.version}.`}`;
+}
+
+function tuningWords(job, exploring, state, canStart) {
   if (job.status === "running") return `Tuning: ${job.stage ?? "starting"}…`;
   if (job.status === "failed") return `No model was made: ${reason(job)}.`;
   if (job.status === "cancelled") return "Cancelled.";
-  if (job.status === "done")
-    return exploring.started > job.started ? "The result below is from before the latest test." : "Tuned.";
+  if (job.status === "done") return resultWords(job, exploring, state);
   if (canStart) return "Fits a twin of the plant and trains a network on it. It touches no pin.";
   return exploring.status === "running" ? "Waits for the test to end." : "Explore first, or tune on recent history.";
 }
@@ -63,7 +68,10 @@ export function mountTune(app) {
   const panel = byId("tune");
   const isVisible = watchVisibility(panel);
   const [report, place] = [el("div.tuned"), el("div.candidate")];
-  let [jobs, shownResult, acting, actions] = [null, null, false, 0];
+  let [jobs, shownResult, result, acting, actions] = [null, null, null, false, 0];
+  const offer = () => offerCandidate(app, place, "the tuned model", result, { replay: false });
+  const again = button("Offer the tuned model again", offer, "quiet");
+  again.hidden = true;
 
   const poll = coalesced(async () => {
     const before = actions;
@@ -122,26 +130,28 @@ export function mountTune(app) {
     const allowed = [!runs("exploring"), runs("exploring"), canTune && !runs("tuning"), runs("tuning")];
     [explore, end, tune, cancel].forEach((node, at) => (node.disabled = !jobs || acting || !allowed[at]));
     save.disabled = !jobs?.exploring.rows;
-    if (!jobs) return;
+    if (!jobs || !app.state) return;
     const { exploring, tuning } = jobs;
     steps[0].show(exploring, exploringWords(exploring, app.config));
-    steps[1].show(tuning, tuningWords(tuning, exploring, canTune));
+    steps[1].show(tuning, tuningWords(tuning, exploring, app.state, canTune));
     if (tuning.status !== "done") {
-      shownResult = null;
+      [shownResult, result] = [null, null];
       for (const node of [report, place]) fill(node);
     } else if (tuning.figures && tuning.started !== shownResult) {
-      shownResult = tuning.started;
+      [shownResult, result] = [tuning.started, tuning.candidate];
       fill(report, reportView(tuning));
-      if (app.canWrite) offerCandidate(app, place, "the tuned model", tuning.candidate, { replay: false });
+      if (app.canWrite) offer();
     }
+    again.hidden = !(result && app.canWrite) || place.hasChildNodes();
   }
 
   const boxes = steps.map((each) => each.node);
-  fill(panel, title("Tune", el("span.legend", save)), el("div.steps", boxes), report, place);
+  fill(panel, title("Tune", el("span.legend", again, save)), el("div.steps", boxes), report, place);
   panel.hidden = false;
   show();
   poll();
   app.on("open", poll);
+  app.on("state", show);
   app.every(0.45, () => (runs("exploring") || runs("tuning")) && poll());
   app.every(2, () => isVisible() && poll());
 }

@@ -150,7 +150,7 @@ class Outbound:
             faults.append("(model)")
         for level, payload in (
             ("version", str(running.version or UNAVAILABLE)),
-            ("trial", written(running.trial_ends is not None)),
+            ("trial", written(running.trial is not None)),
             ("stopped", written(bool(row.flags & STOPPED))),
             ("fault", written(bool(faults))),
             ("faults", ", ".join(faults)[:LONGEST_STATE] or "-"),

@@ -43,6 +43,8 @@ class OutputState:
 class TrialState:
     digest: str
     remaining: float
+    length: float  # seconds from its last change to its end
+    owner: str | None  # the Trial-Owner header of its writer
 
 
 @dataclass
@@ -78,10 +80,10 @@ class State(ModelState):
 
 
 def model_state(running: Running) -> ModelState:
-    trial = None
-    if running.trial_ends is not None and running.digest:
-        trial = TrialState(running.digest, _seconds(running.trial_ends - clock.now()) or 0.0)
-    return ModelState(running.version, running.digest, trial)
+    if not (trial := running.trial):
+        return ModelState(running.version, running.digest, None)
+    digest, remaining = trial.model.network.digest, _seconds(trial.ends - clock.now()) or 0.0
+    return ModelState(running.version, digest, TrialState(digest, remaining, trial.length, trial.owner))
 
 
 class Monitor:

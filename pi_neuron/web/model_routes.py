@@ -26,6 +26,8 @@ from pi_neuron.web.turns import reading
 router = APIRouter(prefix="/api", tags=["model"])
 
 IfMatch = Annotated[str | None, Header(description="Act only if the running model has this digest")]
+OWNER = Header(alias="Trial-Owner", min_length=1, max_length=64, description="A name that the writer gives itself")
+Owner = Annotated[str | None, OWNER]
 
 
 class PartialOption(QueryOptions):
@@ -63,48 +65,62 @@ ROLLBACK, QUESTION = TypeAdapter(Rollback), TypeAdapter(Question)
 
 @router.get("/model", response_model=ModelDocument)
 @reading
-def get_model(service: Reader) -> Response:
-    """The running model. Its digest is the `ETag`."""
-    return _model_response(service.models.network())
+def get_model(service: Reader, readable: bool = False) -> Response:
+    """The running model. Its digest is the `ETag`. With `readable` it is laid out as a model file is."""
+    return _model_response(service.models.network(), readable)
 
 
 @router.put("/model", response_model=ModelState, openapi_extra=described("ModelDocument", ModelDocument))
 async def put_model(
-    service: Writer, request: Request, options: Annotated[WriteOptions, Query()], if_match: IfMatch = None
+    service: Writer,
+    request: Request,
+    options: Annotated[WriteOptions, Query()],
+    if_match: IfMatch = None,
+    owner: Owner = None,
 ) -> Response:
     """Replace the model. Answers once it is both on disk and running."""
 
     def put(body: bytes) -> Running:
-        return service.models.put(model_json.loads(body), _digests(if_match), options.trial, options.partial)
+        return service.models.put(model_json.loads(body), _digests(if_match), options.trial, options.partial, owner)
 
     return _changed(await request.app.state.changes.run(request, put))
 
 
 @router.patch("/model", response_model=ModelState, openapi_extra=described("Patch", list[PatchOperation]))
 async def patch_model(
-    service: Writer, request: Request, options: Annotated[WriteOptions, Query()], if_match: IfMatch = None
+    service: Writer,
+    request: Request,
+    options: Annotated[WriteOptions, Query()],
+    if_match: IfMatch = None,
+    owner: Owner = None,
 ) -> Response:
     """Change the model with a JSON Patch. Its `checks` are dropped unless the patch writes them."""
 
     def patch(body: bytes) -> Running:
-        return service.models.patch(parse_json(body), _digests(if_match), options.trial, options.partial)
+        return service.models.patch(parse_json(body), _digests(if_match), options.trial, options.partial, owner)
 
     return _changed(await request.app.state.changes.run(request, patch))
 
 
 @router.post("/trial/confirm", response_model=ModelState)
-def confirm_trial(service: Writer, if_match: IfMatch = None) -> Response:
+def confirm_trial(service: Writer, if_match: IfMatch = None, owner: Owner = None) -> Response:
     """Keep the trial as a version. `If-Match` is required."""
     digests = _digests(if_match)
     if digests is None:
         raise PreconditionRequiredError("If-Match", "missing", "send the digest of the trial that you mean to keep")
-    return _changed(service.models.confirm_trial(digests))
+    return _changed(service.models.confirm_trial(digests, owner))
 
 
 @router.delete("/trial", response_model=ModelState)
-def end_trial(service: Writer, if_match: IfMatch = None) -> Response:
+def end_trial(service: Writer, if_match: IfMatch = None, owner: Owner = None) -> Response:
     """End the trial now."""
-    return _changed(service.models.end_trial(_digests(if_match)))
+    return _changed(service.models.end_trial(_digests(if_match), owner))
+
+
+@router.post("/trial/take", response_model=ModelState)
+def take_trial(service: Writer, owner: Annotated[str, OWNER], if_match: IfMatch = None) -> Response:
+    """Become the owner of the trial."""
+    return _changed(service.models.take_trial(owner, _digests(if_match)))
 
 
 @router.get("/requirements", response_model=Requirements)
@@ -157,5 +173,6 @@ def _changed(running: Running) -> Response:
     return json_response(model_state(running), headers=_etag(running.digest))
 
 
-def _model_response(network: Network) -> Response:
-    return Response(model_json.dumps(network), headers=_etag(network.digest), media_type="application/json")
+def _model_response(network: Network, readable: bool = False) -> Response:
+    content = model_json.file_content(network) if readable else model_json.dumps(network)
+    return Response(content, headers=_etag(network.digest), media_type="application/json")

@@ -1,5 +1,7 @@
 """The parts of the page, found as a screen reader would find them."""
 
+import json
+
 
 def panel(page, name):
     return page.get_by_role("region", name=name, exact=True)
@@ -15,6 +17,12 @@ def slider(place, name):
 
 def group(place, name):
     return place.get_by_role("group", name=name, exact=True)
+
+
+def upload(page, name, model):
+    with page.expect_file_chooser() as chooser:
+        button(page, "Upload and preview").click()
+    chooser.value.set_files({"name": name, "mimeType": "application/json", "buffer": json.dumps(model).encode()})
 
 
 def model_of(daemon):

@@ -6,13 +6,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.daemons import AND, XOR, wait_until
-from tests.dashboard.parts import button, group, model_of, panel, slider, versions_of
-
-
-def upload(page, name, model):
-    with page.expect_file_chooser() as chooser:
-        button(page, "Upload and preview").click()
-    chooser.value.set_files({"name": name, "mimeType": "application/json", "buffer": json.dumps(model).encode()})
+from tests.dashboard.parts import button, group, model_of, panel, slider, upload, versions_of
 
 
 def test_the_sliders_turn_xor_into_and_which_is_kept_and_rolled_back(xor, dashboard):

@@ -44,9 +44,7 @@ def load(path: str | os.PathLike[str]) -> Network:
 
 def save(network: Network, path: str | os.PathLike[str]) -> None:
     """Write a model file with one neuron to a line. A power cut leaves the old file or the new one."""
-    content = readable(to_document(network)) + b"\n"
-    if len(content) > MAX_BYTES:
-        content = dumps(network)
+    content = file_content(network)
     if len(content) > MAX_BYTES:
         raise TooLargeError(
             os.fspath(path),
@@ -54,6 +52,12 @@ def save(network: Network, path: str | os.PathLike[str]) -> None:
             f"the limit is {MAX_BYTES:,}: use fewer checks",
         )
     write_atomically(Path(path), content)
+
+
+def file_content(network: Network) -> bytes:
+    """One neuron to a line, or compact JSON if that layout would pass the size limit."""
+    content = readable(to_document(network)) + b"\n"
+    return content if len(content) <= MAX_BYTES else dumps(network)
 
 
 def loads(content: bytes) -> Network:

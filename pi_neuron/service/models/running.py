@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pi_neuron.config.schema import Config
@@ -27,7 +27,7 @@ LONGEST_TRIAL = 24 * 3600.0
 # version gets a short try, and then a long one while requests are served.
 FILE_SECONDS, FIRST_TRY_SECONDS, SECOND_TRY_SECONDS = 30.0, 2.0, 120.0
 
-# The digests, or "*", of which the running model must have one. None asks nothing.
+# The digests of which the running model must have one: "*" is any model, and "none" is no model. None asks nothing.
 Precondition = Collection[str] | None
 
 
@@ -36,6 +36,8 @@ class Trial:
     model: Admitted
     ends: float
     generation: int  # of the link: a new loop has no trial
+    length: float
+    owner: str | None  # whatever its writer calls itself
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Running:
 
     version: int | None
     network: Network | None
-    trial_ends: float | None = None
+    trial: Trial | None = None
 
     @property
     def digest(self) -> str | None:
@@ -141,7 +143,7 @@ class Models:
     def running(self) -> Running:
         (number, model), trial = self._stored, self._live_trial()
         if trial:
-            return Running(number, trial.model.network, trial.ends)
+            return Running(number, trial.model.network, trial)
         return Running(number, model.network if model else None)
 
     def proof(self) -> Proof | None:
@@ -160,10 +162,11 @@ class Models:
         if_match: Precondition = None,
         trial: float | None = None,
         partial: bool = False,
+        owner: str | None = None,
     ) -> Running:
         with self._admitting:
-            self._require(if_match, trial)
-            return self._run(admit(network, self._config, partial), "put", if_match, trial)
+            self._require(if_match, trial, owner)
+            return self._run(admit(network, self._config, partial), "put", if_match, trial, owner)
 
     def patch(
         self,
@@ -171,12 +174,13 @@ class Models:
         if_match: Precondition = None,
         trial: float | None = None,
         partial: bool = False,
+        owner: str | None = None,
     ) -> Running:
         with self._admitting:
-            self._require(if_match, trial)
+            self._require(if_match, trial, owner)
             new = patched(self.network(), operations)
             model = admit(new, self._config, partial or self._drops_no_output(new))
-            return self._run(model, "patch", if_match, trial)
+            return self._run(model, "patch", if_match, trial, owner)
 
     def rollback(self, number: int | None, if_match: Precondition = None, partial: bool = False) -> Running:
         with self._admitting:
@@ -192,17 +196,23 @@ class Models:
             with self._writing:
                 return self._keep(model, "rollback", restores=number)
 
-    def confirm_trial(self, if_match: Collection[str]) -> Running:
+    def confirm_trial(self, if_match: Collection[str], owner: str | None = None) -> Running:
         with self._writing:
-            trial = self._require_trial(if_match)
+            trial = self._require_trial(if_match, owner)
             return self._keep(trial.model, "trial")
 
-    def end_trial(self, if_match: Precondition = None) -> Running:
+    def end_trial(self, if_match: Precondition = None, owner: str | None = None) -> Running:
         with self._writing:
-            self._require_trial(if_match)
+            self._require_trial(if_match, owner)
             self._link.call(self.load_command())
             self._trial = None
             log.info(f"trial ended: back to version {self._stored[0] or 0}", extra={"topic": "trial end"})
+            return self.running()
+
+    def take_trial(self, owner: str, if_match: Precondition = None) -> Running:
+        """Give the trial another owner. Its model and its timer stay as they are."""
+        with self._writing:
+            self._trial = replace(self._require_trial(if_match, owner=None), owner=owner)
             return self.running()
 
     def _drops_no_output(self, new: Network) -> bool:
@@ -215,23 +225,27 @@ class Models:
         alive = trial and trial.generation == self._link.generation and clock.now() < trial.ends
         return trial if alive else None
 
-    def _require(self, if_match: Precondition, trial: float | None) -> None:
+    def _require(self, if_match: Precondition, trial: float | None, owner: str | None = None) -> None:
         if trial is None and self._live_trial():
             advice = "first keep it (confirm, or POST /api/trial/confirm) or end it (rollback, or DELETE /api/trial)"
             raise ConflictError("trial", "one is running", advice)
         if trial is not None and not 0 < trial <= LONGEST_TRIAL:
             raise InvalidError("trial", f"found {trial:g}s", "a trial lasts more than 0s and at most 24h")
-        self._require_match(if_match)
+        self._require_unchanged(if_match, owner)
 
-    def _require_trial(self, if_match: Precondition) -> Trial:
+    def _require_trial(self, if_match: Precondition, owner: str | None) -> Trial:
         if not (trial := self._live_trial()):
             raise ConflictError("trial", "none is running; it may have expired", "start one with ?trial=30s")
-        self._require_match(if_match)
+        self._require_unchanged(if_match, owner)
         return trial
 
-    def _require_match(self, if_match: Precondition) -> None:
-        digest = self.running().digest
-        if if_match is not None and not (digest and (digest in if_match or "*" in if_match)):
+    def _require_unchanged(self, if_match: Precondition, owner: str | None) -> None:
+        """Refuse a writer that expects another model, or that names itself and does not own the trial."""
+        running = self.running()
+        if owner is not None and running.trial and running.trial.owner != owner:
+            raise ConflictError("Trial-Owner", "the trial is someone else's", "wait, or POST /api/trial/take")
+        digest = running.digest
+        if if_match is not None and not any(tag in if_match for tag in ((digest, "*") if digest else ("none",))):
             raise StaleError("If-Match", f"the running model is {digest or 'none'}", "read it again, then retry")
 
     def _one_step_back(self) -> int:
@@ -241,20 +255,22 @@ class Models:
             raise ConflictError("rollback", "there is no earlier version", "name one from GET /api/versions")
         return number
 
-    def _run(self, model: Admitted, source: str, if_match: Precondition, trial: float | None) -> Running:
+    def _run(
+        self, model: Admitted, source: str, if_match: Precondition, trial: float | None, owner: str | None
+    ) -> Running:
         with self._writing:
-            self._require_match(if_match)  # a trial may have ended during the proof
-            return self._keep(model, source) if trial is None else self._try(model, trial)
+            self._require_unchanged(if_match, owner)  # a trial may have ended during the proof
+            return self._keep(model, source) if trial is None else self._try(model, trial, owner)
 
-    def _try(self, model: Admitted, trial: float) -> Running:
+    def _try(self, model: Admitted, length: float, owner: str | None) -> Running:
         self._link.require_up()
         with self._link.lock:
-            ends = clock.now() + trial
+            ends = clock.now() + length
             answer = self._link.send(messages.Try(model.plan, ends))
-            self._trial = Trial(model, ends, self._link.generation)
+            self._trial = trial = Trial(model, ends, self._link.generation, length, owner)
         wait_for(answer)
-        log.info(f"trial of {model.network.digest[:12]} for {trial:g}s", extra={"topic": "trial"})
-        return Running(self._stored[0], model.network, ends)
+        log.info(f"trial of {model.network.digest[:12]} for {length:g}s", extra={"topic": "trial"})
+        return Running(self._stored[0], model.network, trial)
 
     def _keep(self, model: Admitted, source: str, restores: int | None = None) -> Running:
         """Disk first: what runs after a crash is then never older than what ran before it."""

@@ -1,6 +1,6 @@
 // Requests to the daemon.
 
-import { signOut, token } from "./session.js";
+import { owner, signOut, token } from "./session.js";
 
 const PATIENCE = 60_000;
 
@@ -21,7 +21,7 @@ function refuseToken() {
 /** `body` is a Blob or anything that JSON can hold. `match` is the digest for If-Match. */
 export async function request(method, path, { body, match, signal = AbortSignal.timeout(PATIENCE) } = {}) {
   if (/[^ -~]/.test(token)) return refuseToken();
-  const headers = { Authorization: `Bearer ${token}`, ...(match && { "If-Match": `"${match}"` }) };
+  const headers = { Authorization: `Bearer ${token}`, "Trial-Owner": owner, ...(match && { "If-Match": `"${match}"` }) };
   const content = body instanceof Blob ? body : JSON.stringify(body);
   const response = await fetch(`/api/${path}`, { method, headers, body: content, signal, cache: "no-store" }).catch(
     () => {

@@ -15,8 +15,9 @@ export class App {
     this.canWrite = config.access === "write";
   }
 
-  on(name, listener) {
-    this.#events.addEventListener(name, () => listener(this.state));
+  /** `options` are those of addEventListener. */
+  on(name, listener, options) {
+    this.#events.addEventListener(name, () => listener(this.state), options);
   }
 
   /** Like `on("state")`, at most once in so many seconds. */

@@ -1,6 +1,9 @@
 // Controls that follow a live value, but never while they are in use. Each gives {node, show(value)}.
 
 import { button, el, setAttributes } from "./dom.js";
+import { notify, withdraw } from "./notice.js";
+import { typedNumber } from "./numbers.js";
+import { watchTrack } from "./track.js";
 
 const GRACE = 700; // milliseconds in which the daemon's answer to a move may still be on its way
 
@@ -14,11 +17,12 @@ export function short(value) {
  * `stretches` widens the range to hold a value. `followsInFocus` suits a value that seldom changes by itself. */
 export function slider(label, range, onValue, { onRelease = false, stretches = false, followsInFocus = false } = {}) {
   const track = el("input", { type: "range", "aria-label": label });
-  const box = el("input", { type: "number", step: "any", "aria-label": `${label}, as a number` });
-  let [held, typing, movedAt] = [false, false, -Infinity];
+  // A number input would drop the comma of "0,5", and change under the mouse wheel.
+  const box = el("input.number", { role: "spinbutton", autocomplete: "off", "aria-label": `${label}, as a number` });
+  if (range[0] >= 0 && !stretches) box.inputMode = "decimal"; // that keypad may have no minus
+  let [typing, movedAt, accepted] = [false, -Infinity, ""];
 
   function setRange([low, high]) {
-    range = [low, high];
     const step = 10 ** Math.floor(Math.log10((high - low) / 100 || 1));
     const tidy = (value) => Number(value.toPrecision(12));
     setAttributes(track, {
@@ -28,50 +32,59 @@ export function slider(label, range, onValue, { onRelease = false, stretches = f
     });
   }
   function report(value) {
-    movedAt = performance.now();
+    [movedAt, accepted] = [performance.now(), box.value];
+    withdraw(box);
     onValue(value);
   }
+  function commit() {
+    const value = typedNumber(box.value);
+    typing = false;
+    if (Number.isFinite(value)) {
+      box.value = track.value = value;
+      return report(value);
+    }
+    if (box.value.trim())
+      notify(`${label}: "${box.value}" is not a clear number, so it was not used. Type it like 0.5 or 1000.`, {
+        source: box,
+      });
+    box.value = accepted;
+  }
   setRange(range);
-  setAttributes(track, {
-    onpointerdown() {
-      held = true;
-      const done = new AbortController();
-      const release = () => ((held = false), done.abort());
-      for (const name of ["pointerup", "pointercancel", "blur"])
-        addEventListener(name, release, { signal: done.signal });
-    },
-    oninput() {
+  const isHeld = watchTrack(track, {
+    onMove() {
       box.value = track.value;
       if (!onRelease) report(track.valueAsNumber);
     },
-    onchange: () => onRelease && report(track.valueAsNumber),
+    onEnd: () => onRelease && report(track.valueAsNumber),
   });
   setAttributes(box, {
     oninput: () => (typing = true),
     onblur: () => (typing = false),
-    onchange() {
-      if (!Number.isFinite(box.valueAsNumber)) return;
-      typing = false;
-      track.value = box.value;
-      report(box.valueAsNumber);
+    onchange: commit,
+    onkeydown(event) {
+      const steps = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+      if (!steps) return;
+      event.preventDefault();
+      box.value = Number(((typedNumber(box.value) || 0) + steps * track.step).toPrecision(12));
+      commit();
     },
   });
 
   return {
     node: el("div.slider", track, box),
     show(value) {
-      if (held || typing || value == null || performance.now() < movedAt + GRACE) return;
-      if (stretches && (value < range[0] || value > range[1]))
-        setRange([Math.min(range[0], value), Math.max(range[1], value)]);
+      if (isHeld() || typing || value == null || performance.now() < movedAt + GRACE) return;
+      if (stretches) setRange([Math.min(range[0], value), Math.max(range[1], value)]);
       track.value = value;
-      if (box.value !== short(value) && (followsInFocus || document.activeElement !== box)) box.value = short(value);
+      accepted = short(value);
+      if (box.value !== accepted && (followsInFocus || document.activeElement !== box)) box.value = accepted;
     },
   };
 }
 
 /** A row of buttons, from [value, text] pairs, of which one is pressed. */
 export function segments(label, options, onValue) {
-  const buttons = options.map(([value, text]) => button(text, () => onValue(value)));
+  const buttons = options.map(([value, text]) => button(text, () => onValue(value), null, { repeats: true }));
   return {
     node: el("div.segments", { role: "group", "aria-label": label }, buttons),
     show: (value) =>

@@ -8,29 +8,32 @@
 // event "refusal" fires. It fires again, with `app.refusal` null, when a later change succeeds.
 
 import { ApiError, call, ignoreOutage, request } from "./api.js";
-import { dismiss, notify } from "./notice.js";
+import { notify, notifyOf, withdraw } from "./notice.js";
+import { owner } from "./session.js";
 
 const REMEMBERED = 64;
-const SETTLING = 2000; // milliseconds for which states from before a change may still arrive
 const OVERTAKEN = "The model changed meanwhile, by someone else or as a trial ended. Your change was not made.";
+const FOREIGN = "Someone else's trial is running, so nothing was changed. Take it over, or wait for its end.";
 
 export class Editor {
   seconds = 30;
+  /** How often the copy was replaced, and not just edited by sliders. */
+  replacements = 0;
+  /** Whether this page has asked to end its trial. The trial's bar resets it when it sees that end. */
+  ended = false;
   #app;
-  #own = JSON.parse(sessionStorage.getItem("own") ?? "[]"); // the digests that this tab made
-  #alike = new Set(); // those that differ from the copy only by slider moves
-  #unsent = new Map(); // JSON pointer to value
+  #surprises = 0; // the replacements that this page did not ask for
+  #alike = new Set(); // the digests that differ from the copy only by slider moves
+  #tried = new WeakMap(); // a candidate to its digest
+  #batch = null; // the moves that the next request will carry, as JSON pointer to value
+  #unanswered = new Map(); // the same for all moves that the copy does not have yet
   #queue = Promise.resolve();
   #jobs = 0;
-  #writing = false;
-  #changedAt = -Infinity;
 
   constructor(app) {
     this.#app = app;
     app.on("state", (state) => {
-      if (this.busy) return;
-      if (!state.trial && this.#own.length && performance.now() > this.#changedAt + SETTLING) this.#remember([]);
-      if (state.digest !== app.digest) this.#inTurn(() => this.#read(state.digest));
+      if (!this.busy && state.digest !== app.digest) this.#inTurn(() => this.#read(state.digest));
     });
   }
 
@@ -38,45 +41,94 @@ export class Editor {
     return this.#jobs > 0;
   }
 
-  /** Whether a trial runs that this tab neither began nor took over. */
+  /** Whether a trial runs that is someone else's. */
   get foreign() {
     const trial = this.#app.state?.trial;
-    return Boolean(trial) && !this.#own.includes(trial.digest) && !this.#writing;
+    return Boolean(trial) && trial.owner !== owner;
+  }
+
+  /** What the page shows now. A change based on it is made only if no one else has changed the model since. */
+  get seen() {
+    return { digest: this.#app.digest, surprises: this.#surprises };
   }
 
   made(digest) {
     return this.#alike.has(digest);
   }
 
-  takeOver() {
-    if (this.#app.state.trial) this.#remember([this.#app.state.trial.digest]);
+  /** The digest of a candidate, once it has been tried. */
+  digestOf(model) {
+    return this.#tried.get(model);
+  }
+
+  /** The value that `set` last gave this place, if the copy does not have it yet. */
+  unanswered(path) {
+    return this.#unanswered.get(path);
   }
 
   /** Moves that come while a request is in flight travel together in the next. */
   set(path, value) {
-    const waiting = this.#unsent.size > 0;
-    this.#unsent.set(path, value);
-    if (!waiting) this.#change(() => this.#patch());
+    if (!this.#batch) {
+      const [moves, { replacements }, { digest }] = [new Map(), this, this.#app];
+      const write = () => {
+        if (this.#batch === moves) this.#batch = null;
+        // In a model that took this one's place, the same path is another weight.
+        if (replacements !== this.replacements && digest !== this.#app.digest) throw new ApiError(412);
+        return this.#patch(moves);
+      };
+      this.#change(write, { seen: null });
+      this.#batch = moves;
+    }
+    this.#batch.set(path, value);
+    this.#unanswered.set(path, value);
   }
 
+  /** Starts the trial's timer again, with `seconds`. */
   extend() {
-    return this.#change(() => this.#patch());
+    return this.#change(() => this.#patch(new Map()));
   }
 
-  tryModel(body) {
-    return this.#replace("PUT", `model?trial=${this.seconds}s`, body);
+  takeOver() {
+    return this.#change(() => call("POST", "trial/take"), { seen: null });
+  }
+
+  tryModel(model, seen = this.seen, partial = false) {
+    const write = async () =>
+      this.#tried.set(model, await this.#replace("PUT", `model?trial=${this.seconds}s&partial=${partial}`, model));
+    return this.#change(write, {
+      seen,
+      ifOvertaken: ["Try it in that one's place", () => this.tryModel(model, this.seen, partial)],
+      ifPartial: ["Try it all the same", () => this.tryModel(model, seen, true)],
+    });
   }
 
   keep() {
-    return this.#replace("POST", "trial/confirm");
+    return this.#endTrial("POST", "trial/confirm");
   }
 
   revert() {
-    return this.#replace("DELETE", "trial");
+    return this.#endTrial("DELETE", "trial");
   }
 
-  rollBack(version) {
-    return this.#replace("POST", "rollback", { version });
+  rollBack(version, seen = this.seen, partial = false) {
+    const afterRevert = async () => (await this.revert()) && this.rollBack(version);
+    return this.#change(() => this.#replace("POST", `rollback?partial=${partial}`, { version }), {
+      seen,
+      ifPartial: ["Roll back all the same", () => this.rollBack(version, seen, true)],
+      ifTrial: ["Revert it and roll back", afterRevert],
+    });
+  }
+
+  #endTrial(method, path) {
+    return this.#change(async () => {
+      this.ended = true;
+      try {
+        await this.#replace(method, path);
+      } catch (error) {
+        this.ended = false;
+        throw error;
+      }
+    });
   }
 
   #inTurn(job) {
@@ -84,48 +136,57 @@ export class Editor {
     return (this.#queue = this.#queue
       .then(job)
       .catch(reportError)
-      .finally(() => this.#jobs--));
+      .finally(() => --this.#jobs || this.#unanswered.clear()));
   }
 
-  #change(write) {
+  /** Resolves to whether the change was made. `offers` are the ways on from a refusal, each as [text, action]. */
+  #change(write, { seen = this.seen, ...offers } = {}) {
+    const app = this.#app;
+    this.#batch = null; // a later move must not travel ahead of this change
     return this.#inTurn(async () => {
-      const { state, digest } = this.#app;
       try {
-        if (this.foreign)
-          throw new ApiError(409, "Someone else's trial is running. Take it over, or wait for its end.");
-        if (digest !== state.digest && !this.#own.includes(digest)) throw new ApiError(412);
-        this.#writing = true;
+        if (seen && seen.surprises !== this.#surprises && seen.digest !== app.digest) throw new ApiError(412);
         await write();
-        dismiss();
-        this.#app.setRefusal(null);
+        withdraw(this);
+        app.setRefusal(null);
+        return true;
       } catch (error) {
-        if (error.problem?.requirement !== undefined) this.#app.setRefusal(error.problem);
-        this.#unsent.clear();
-        notify(error.status === 412 ? OVERTAKEN : error.message);
-      } finally {
-        this.#writing = false;
+        this.#explain(error, offers);
+        return false;
       }
     });
   }
 
+  /** The daemon's advice names requests, so the page gives its own. */
+  #explain(error, { ifOvertaken, ifPartial, ifTrial }) {
+    const { where, found, expected, requirement } = error.problem ?? {};
+    const say = (message, options) => notify(message, { source: this, ...options });
+    if (requirement !== undefined) this.#app.setRefusal(error.problem);
+    if (where === "Trial-Owner" || (this.foreign && (error.status === 412 || where === "trial")))
+      say(FOREIGN, { until: () => !this.foreign });
+    else if (error.status === 412) say(OVERTAKEN, { offer: ifOvertaken });
+    else if (where === "trial" && ifTrial)
+      say("Your trial is still running.", { offer: ifTrial, until: (state) => !state.trial });
+    else if (where === "trial") say("The trial had already ended, so nothing was changed.");
+    else if (ifPartial && expected?.includes("?partial="))
+      say(`Nothing was changed: ${found}. An omitted output rests at its safe value.`, { offer: ifPartial });
+    else notifyOf(error, this);
+  }
+
   async #send(method, path, body) {
-    const { digest } = await call(method, path, { body, match: this.#app.digest });
-    this.#changedAt = performance.now();
-    this.#remember([...this.#own.slice(-REMEMBERED), digest]);
+    return (await call(method, path, { body, match: this.#app.digest ?? "none" })).digest;
+  }
+
+  async #replace(method, path, body) {
+    const digest = await this.#send(method, path, body);
+    await this.#read(digest, true);
     return digest;
   }
 
-  #replace(method, path, body) {
-    return this.#change(async () => {
-      await this.#read(await this.#send(method, path, body));
-    });
-  }
-
-  async #patch() {
-    const [app, moves] = [this.#app, [...this.#unsent]];
-    this.#unsent.clear();
-    const operations = moves.map(([path, value]) => ({ op: "replace", path, value }));
-    if (!moves.length && app.model.checks) operations.push({ op: "replace", path: "/checks", value: app.model.checks });
+  async #patch(moves) {
+    const app = this.#app;
+    const operations = [...moves].map(([path, value]) => ({ op: "replace", path, value }));
+    if (!moves.size && app.model.checks) operations.push({ op: "replace", path: "/checks", value: app.model.checks });
     const digest = await this.#send("PATCH", `model?trial=${this.seconds}s`, operations);
     for (const [path, value] of moves) {
       const keys = path.split("/").slice(1);
@@ -136,22 +197,20 @@ export class Editor {
     app.setModel(app.model, digest);
   }
 
-  async #read(exists) {
+  /** Fetches the running model, which should have the digest `expected`. */
+  async #read(expected, asked = false) {
     const app = this.#app;
     try {
-      const response = exists ? await request("GET", "model") : null;
+      const response = expected ? await request("GET", "model") : null;
       const digest = response?.headers.get("ETag").match(/[0-9a-f]{64}/)[0] ?? null;
       const model = (await response?.json()) ?? null;
       if (digest === app.digest) return;
+      this.replacements++;
+      if (!asked || digest !== expected) this.#surprises++;
       this.#alike.clear();
       app.setModel(model, digest);
     } catch (error) {
       ignoreOutage(error);
     }
-  }
-
-  #remember(digests) {
-    this.#own = digests;
-    sessionStorage.setItem("own", JSON.stringify(digests));
   }
 }

@@ -14,20 +14,17 @@ export async function download(path, name) {
 export function mountFiles(app) {
   const place = el("div.candidate");
   const picker = el("input", { type: "file", accept: ".json,application/json", hidden: true });
-  picker.addEventListener(
-    "change",
-    reporting(async () => {
-      const [file] = picker.files;
-      if (!file) return;
-      // A copy, so that what is tried is what was previewed.
-      const content = new Blob([await file.arrayBuffer()]);
-      picker.value = "";
-      await offerCandidate(app, place, file.name, content);
-    }),
-  );
+  picker.addEventListener("change", () => {
+    const [file] = picker.files;
+    if (!file) return;
+    // A copy, so that what is tried is what was previewed.
+    const content = file.arrayBuffer().then((bytes) => new Blob([bytes]));
+    picker.value = "";
+    offerCandidate(app, place, file.name, content);
+  });
   const save = button(
     "Download",
-    reporting(() => download("model", `${app.config.name}-model.json`)),
+    reporting(() => download("model?readable=true", `${app.config.name}-model.json`)),
   );
   fill(
     byId("files"),

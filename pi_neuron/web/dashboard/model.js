@@ -1,6 +1,6 @@
 // Reading a model document.
 
-import { extent } from "./numbers.js";
+import { duration, extent, number } from "./numbers.js";
 
 export const port = (entry) => ({ offset: 0, scale: 1, ...(typeof entry === "string" ? { name: entry } : entry) });
 export const names = (entries) => entries.map((entry) => port(entry).name);
@@ -15,6 +15,13 @@ export function activationOf(layer, index) {
 export function neuronName(model, layer, index) {
   if (layer < 0) return port(model.inputs[index]).name;
   return layer === model.layers.length - 1 ? port(model.outputs[index]).name : `n${layer + 1}.${index + 1}`;
+}
+
+/** What a memory input holds, as "temp, smoothed over 5 min". */
+export function memoryInWords({ of, smoothing, delay }) {
+  if (!smoothing && !delay) return `${of}, one step ago`;
+  const span = (seconds) => (seconds < 60 ? `${number(seconds)} s` : duration(seconds));
+  return [of, smoothing && `smoothed over ${span(smoothing)}`, delay && `${span(delay)} ago`].filter(Boolean).join(", ");
 }
 
 const portNamed = (app, name) => app.model?.inputs.map(port).find((each) => each.name === name) ?? port(name);

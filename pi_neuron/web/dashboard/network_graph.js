@@ -1,23 +1,24 @@
 // A small network as a graph: inputs on the left, pins on the right.
 
 import { setAttributes, setLevel, setText, svg } from "./dom.js";
-import { inputPart, inputValue, names, neuronName, sizes } from "./model.js";
+import { inputPart, inputValue, memoryInWords, names, neuronName, port, sizes } from "./model.js";
 import { clamp, largest, number, reading, share } from "./numbers.js";
 
 const MOST_ANIMATED = 120;
 
 const cut = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 
-/** A box with a name and a value. `x` is its left edge. */
-function terminal(name, part, x, y, { width, height }) {
+/** A box with a name and a value. `x` is its left edge. `memory` is the port of an input that is one. */
+function terminal(name, part, x, y, { width, height }, memory) {
   const value = svg("text.value", { x: 10, y: height > 44 ? 15 : 13 });
-  const pin = width > 100 && part.pins.length ? `GPIO ${part.pins.join("·")}` : "";
+  const origin = memory ? "memory" : part.pins.length ? `GPIO ${part.pins.join("·")}` : "";
+  const pin = width > 100 ? origin : "";
   const room = Math.floor((width - 16 - pin.length * 5.5) / 7);
-  const shownPin = room >= Math.min(name.length, 6) ? pin : "";
+  const shownPin = room >= (memory ? name.length : Math.min(name.length, 6)) ? pin : "";
   const node = svg(
-    "g.terminal",
+    memory ? "g.terminal.memory" : "g.terminal",
     { transform: `translate(${x} ${y})` },
-    svg("title", name),
+    svg("title", memory ? `${name}: ${memoryInWords(memory)}` : name),
     svg("rect.body", { y: -height / 2, width, height, rx: 10 }),
     svg("rect.lit", { y: -height / 2, width, height, rx: 10 }),
     svg("text.name", { x: 10, y: height > 44 ? -7 : -4 }, cut(name, shownPin ? room : Math.floor((width - 16) / 7))),
@@ -89,7 +90,9 @@ export function drawGraph(app, width) {
     }),
   );
   const parts = inputNames.map((name) => inputPart(app, name));
-  const inputs = inputNames.map((name, at) => terminal(name, parts[at], 1, place(0, at)[1], box));
+  const inputs = app.model.inputs
+    .map(port)
+    .map((input, at) => terminal(input.name, parts[at], 1, place(0, at)[1], box, input.of && input));
   const heights = outputNames.map((_, at) => place(shape.length - 1, at)[1]);
   const outputs = outputNames.map((name, at) =>
     terminal(name, config.outputs[name], width - box.width - 1, heights[at], box),

@@ -1,10 +1,19 @@
 // A large network as two heat maps for each layer: its neurons' outputs, and its weights.
 
-import { el, setText } from "./dom.js";
-import { clamp, counted, largest } from "./numbers.js";
+import { choice, el, fill, setText } from "./dom.js";
+import { neuronName } from "./model.js";
+import { clamp, counted, largest, number } from "./numbers.js";
 import { ACTIVITY, paint, SIGNED } from "./raster.js";
 
 const MOST_PIXELS = 256; // along a side; more weights than that are sampled
+const MOST_LAYERS = 4; // shown at a time
+
+/** The [column, row] under the pointer, in a canvas of so many. */
+function cellAt(event, canvas, columns, rows) {
+  const { left, top, width, height } = canvas.getBoundingClientRect();
+  const cell = (offset, size, cells) => clamp(Math.floor((offset / size) * cells), 0, cells - 1);
+  return [cell(event.clientX - left, width, columns), cell(event.clientY - top, height, rows)];
+}
 
 function layerView(app, at) {
   const count = app.model.layers[at].biases.length;
@@ -15,17 +24,18 @@ function layerView(app, at) {
     el("canvas.weights", { role: "img", "aria-label": `Weights of layer ${at + 1}` }),
   ];
   const [marker, note] = [el("div.marker"), el("p.hint")];
-  function choose(event) {
-    const { left, top, width, height } = outputs.getBoundingClientRect();
-    const cell = (offset, size, cells) => clamp(Math.floor((offset / size) * cells), 0, cells - 1);
-    app.select(
-      at,
-      Math.min(
-        cell(event.clientY - top, height, rows) * columns + cell(event.clientX - left, width, columns),
-        count - 1,
-      ),
-    );
+  function neuronAt(event) {
+    const [column, row] = cellAt(event, outputs, columns, rows);
+    return Math.min(row * columns + column, count - 1);
   }
+  const choose = (event) => app.select(at, neuronAt(event));
+  outputs.addEventListener("pointermove", (event) => (outputs.title = neuronName(app.model, at, neuronAt(event))));
+  weights.addEventListener("pointermove", (event) => {
+    const matrix = app.model.layers[at].weights;
+    const [from, to] = cellAt(event, weights, matrix[0].length, count);
+    const ends = [neuronName(app.model, at - 1, from), neuronName(app.model, at, to)];
+    weights.title = `${ends.join(" → ")}: ${number(matrix[to][from])}`;
+  });
   const grid = el(
     "div.grid",
     { role: "button", "aria-label": `Layer ${at + 1}. Arrow keys choose a neuron.`, onclick: choose },
@@ -80,15 +90,37 @@ function layerView(app, at) {
   };
 }
 
+/** Shows the layers around the selected one, and lists every layer and that layer's neurons by name. */
 export function drawHeat(app) {
-  const layers = app.model.layers.map((_, at) => layerView(app, at));
-  return {
-    node: el(
-      "div.heat",
-      layers.map((layer) => layer.node),
-    ),
-    showWeights: () => layers.forEach((layer) => layer.showWeights()),
-    showSelection: (focus) => layers.forEach((layer) => layer.showSelection(focus)),
-    showState: () => layers.forEach((layer) => layer.showState()),
-  };
+  const [maps, neuronPlace] = [el("div.heat"), el("span")];
+  const layerPicker = choice(
+    "Layer",
+    app.model.layers.map((_, at) => [at, `Layer ${at + 1} of ${app.model.layers.length}`]),
+    () => app.select(Number(layerPicker.value), 0),
+  );
+  let [layers, firstShown, listedFor] = [[], null, null];
+  const showWeights = () => layers.forEach((layer) => layer.showWeights());
+  const showState = () => layers.forEach((layer) => layer.showState());
+
+  function showSelection(focus) {
+    const { layer, index } = app.selected;
+    const first = layer - (layer % MOST_LAYERS);
+    if (firstShown !== (firstShown = first)) {
+      layers = app.model.layers.slice(first, first + MOST_LAYERS).map((_, at) => layerView(app, first + at));
+      fill(
+        maps,
+        layers.map((each) => each.node),
+      );
+      showWeights();
+      showState();
+    }
+    if (listedFor !== (listedFor = layer)) {
+      const neurons = app.model.layers[layer].biases.map((_, at) => [at, neuronName(app.model, layer, at)]);
+      const pick = (event) => app.select(layer, Number(event.target.value));
+      fill(neuronPlace, choice("Neuron of the layer", neurons, pick));
+    }
+    [layerPicker.value, neuronPlace.firstChild.value] = [layer, index];
+    layers.forEach((each) => each.showSelection(focus));
+  }
+  return { node: el("div", el("div.row.pager", layerPicker, neuronPlace), maps), showWeights, showSelection, showState };
 }

@@ -15,7 +15,12 @@ function parameterControl(app, label, range, onValue) {
 }
 
 function functionControls(app, at, index) {
-  const layer = () => app.model.layers[at];
+  const path = `/layers/${at}/activation`;
+  // A change builds on the one before it, even if that is still on its way.
+  function layer() {
+    const { biases, activation } = app.model.layers[at];
+    return { biases, activation: app.editor.unanswered(path) ?? activation };
+  }
   const entry = ({ name, parameter }) =>
     parameter === undefined ? name : { name, [app.functions[name].parameter]: parameter };
   function change(name, parameter = app.functions[name].default ?? undefined) {
@@ -25,7 +30,7 @@ function functionControls(app, at, index) {
     const each = layer().biases.map((_, other) =>
       entry(whole || other === index ? wanted : activationOf(layer(), other)),
     );
-    app.editor.set(`/layers/${at}/activation`, whole ? each[0] : each);
+    app.editor.set(path, whole ? each[0] : each);
   }
   const picker = app.canWrite
     ? choice(
@@ -52,24 +57,30 @@ function functionControls(app, at, index) {
   };
 }
 
-function build(app, panel) {
+/** What the panel's layout takes from the selected neuron's numbers: its sliders' reach, and its weights' order. */
+function layoutOf({ model, selected }) {
+  const { weights, biases, gain } = model.layers[selected.layer];
+  const row = weights[selected.index];
+  const order = [...row.keys()];
+  if (order.length > PAGE) order.sort((a, b) => Math.abs(row[b]) - Math.abs(row[a]));
+  const reach = roundUp(1.6 * Math.max(largest(row), Math.abs(biases[selected.index]), 1));
+  return { order, reach, mostGain: roundUp(Math.max(4, 2 * gain)) };
+}
+
+function build(app, panel, { order, reach, mostGain }) {
   const { layer: at, index } = app.selected;
   const layer = () => app.model.layers[at];
-  const reach = roundUp(1.6 * Math.max(largest(layer().weights[index]), Math.abs(layer().biases[index]), 1));
   const control = (label, path, range = [-reach, reach]) =>
     parameterControl(app, label, range, (value) => app.editor.set(`/layers/${at}/${path}`, value));
   const term = (name, factor, node, result) =>
     el("div.term", el("span.source", name), factor ?? el("span"), node, result);
 
-  const order = [...layer().weights[index].keys()];
-  if (order.length > PAGE)
-    order.sort((a, b) => Math.abs(layer().weights[index][b]) - Math.abs(layer().weights[index][a]));
   const [list, rest, restName] = [el("div"), el("output"), el("span.hint")];
-  let [terms, start] = [[], 0];
+  let [terms, start, found] = [[], 0, order];
   function turnPage(step) {
-    const pages = Math.ceil(order.length / PAGE);
+    const pages = Math.ceil(found.length / PAGE) || 1;
     start = ((start / PAGE + step + pages) % pages) * PAGE;
-    terms = order.slice(start, start + PAGE).map((from) => {
+    terms = found.slice(start, start + PAGE).map((from) => {
       const name = neuronName(app.model, at - 1, from);
       return {
         from,
@@ -83,19 +94,25 @@ function build(app, panel) {
       list,
       terms.map(({ name, signal, weight, product }) => term(name, signal, weight.node, product)),
     );
-    setText(restName, `${start + 1}–${start + terms.length} of ${order.length} by size`);
+    setText(restName, found.length ? `${start + 1}–${start + terms.length} of ${found.length} by size` : "none found");
   }
   turnPage(0);
-  const pager = el(
-    "div.row",
-    button("Heavier", () => turnPage(-1), "quiet"),
-    restName,
-    button("Lighter", () => turnPage(1), "quiet"),
-  );
+  const search = el("input", { type: "search", placeholder: "Find a weight by name", "aria-label": "Find a weight" });
+  search.addEventListener("input", () => {
+    const wanted = search.value.trim().toLowerCase();
+    const nameOf = (from) => neuronName(app.model, at - 1, from).toLowerCase();
+    // An exact match stands alone, or n1.1 would be lost among n1.10 to n1.19.
+    const exact = order.filter((from) => nameOf(from) === wanted);
+    [found, start] = [exact.length ? exact : order.filter((from) => nameOf(from).includes(wanted)), 0];
+    turnPage(0);
+    show();
+  });
+  const turn = (text, step) => button(text, () => (turnPage(step), show()), "quiet", { repeats: true });
+  const pager = el("div.row.pager", search, turn("Heavier", -1), restName, turn("Lighter", 1));
 
   const [bias, gain] = [
     control("Bias", `biases/${index}`),
-    control("Gain of the layer", "gain", [0, roundUp(Math.max(4, 2 * layer().gain))]),
+    control("Gain of the layer", "gain", [0, mostGain]),
   ];
   const [biasTerm, sum, gained, result, slopeText] = [
     el("output"),
@@ -111,7 +128,7 @@ function build(app, panel) {
   const fields = el(
     "fieldset",
     list,
-    order.length > PAGE && term("the rest", null, pager, rest),
+    order.length > PAGE && term("the rest", null, el("span"), rest),
     term("bias", null, bias.node, biasTerm),
     el("div.term.total", el("span.source", "sum"), el("span"), el("span"), sum),
     term("× gain", null, gain.node, gained),
@@ -135,10 +152,11 @@ function build(app, panel) {
   fill(
     panel,
     title(`Neuron ${neuronName(app.model, at, index)}`, where, el("span.legend", mark, slopeText)),
+    order.length > PAGE && pager,
     el("div.worked", fields, curve.node),
   );
 
-  return function show() {
+  function show() {
     const { weights, biases } = layer();
     const live = app.neurons?.layers;
     const signals = live && (at ? live[at - 1].out : app.neurons.scaled);
@@ -165,17 +183,22 @@ function build(app, panel) {
     setText(slopeText, `slope ${number(slope)}`);
     mark.classList.toggle("unseen", !saturated); // it keeps its room, so that no slider moves under a finger
     fields.disabled = app.canWrite && app.editor.foreign;
-  };
+  }
+  return show;
 }
 
 export function mountNeuron(app) {
   const panel = byId("neuron");
-  let show, builtFor;
+  let show, builtFor, checkedFor;
   function refresh() {
     panel.hidden = !app.model;
     if (!app.model) return;
     const subject = JSON.stringify([app.selected, sizes(app.model), app.model.inputs, app.model.outputs]);
-    if (subject !== builtFor) [show, builtFor] = [build(app, panel), subject];
+    // The person's own moves leave the layout alone, so that no slider changes its place or scale in their hand.
+    if (checkedFor !== (checkedFor = subject + app.editor.replacements)) {
+      const layout = layoutOf(app);
+      if (builtFor !== (builtFor = subject + JSON.stringify(layout))) show = build(app, panel, layout);
+    }
     show();
   }
   for (const name of ["model", "select", "state"]) app.on(name, refresh);

@@ -24,6 +24,13 @@ export function number(x, decimals) {
   return x < 0 && Number(text) ? `−${text}` : text;
 }
 
+/** A number as people type it, with a point or a comma. NaN if it is none, or could be either of two, as "1,000". */
+export function typedNumber(text) {
+  const plain = text.trim().replace("−", "-");
+  if (/^[-+]?[1-9]\d{0,2},\d{3}$/.test(plain) || !/^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i.test(plain)) return NaN;
+  return Number(plain.replace(",", "."));
+}
+
 export const signed = (x) => (x >= 5e-4 ? "+" : "") + number(x);
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 

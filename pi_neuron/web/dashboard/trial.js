@@ -1,27 +1,52 @@
-// The bar that counts a trial down.
+// The bar that counts a trial down, and the word on a trial that this page has lost.
 
-import { button, byId, choice, el, fill, setLevel, setText } from "./dom.js";
+import { button, byId, choice, el, fill, rest, setLevel, setText } from "./dom.js";
+import { notify, review } from "./notice.js";
 import { duration } from "./numbers.js";
+
+const LENGTHS = [10, 30, 120, 600, 3600];
+const EARLY = 2000; // milliseconds before its time, from which a trial's end is news
+
+const stored = ({ version, problem }) => (version && !problem ? `version ${version}` : "no model");
+
+function headline(state, foreign) {
+  const whose = foreign ? "Someone else's change" : "Your change";
+  if (!state.loop.ok) return `${whose} waits: the control loop is not running`;
+  if (state.stopped) return `${whose} is on trial, but the outputs are stopped`;
+  return foreign ? "Someone else is trying a change" : "Your change is running, behind the guards";
+}
+
+/** Tells the person when their trial is taken over, or is ended early by anything but this page. */
+function watchOwnTrial(app) {
+  const { editor } = app;
+  const say = (message, until) => notify(message, { source: editor, until });
+  let own = null;
+  app.on("state", (state) => {
+    const before = own;
+    own = state.trial && !editor.foreign && { ends: performance.now() + 1000 * state.trial.remaining };
+    if (!before || own) return;
+    if (editor.foreign) say("Someone else took over your trial.", () => !editor.foreign);
+    else if (!editor.ended && performance.now() < before.ends - EARLY)
+      say(`Your trial was ended early, by a restart or by someone else. That left ${stored(state)} running.`);
+    editor.ended = false;
+  });
+}
 
 export function mountTrial(app) {
   const [bar, { editor }] = [byId("trial"), app];
   const [heading, countdown] = [el("strong"), el("span", { role: "timer" })];
   const length = choice(
     "Length of a trial",
-    [10, 30, 120, 600, 3600].map((seconds) => [seconds, duration(seconds)]),
+    LENGTHS.map((seconds) => [seconds, duration(seconds)]),
     () => {
       editor.seconds = Number(length.value);
       editor.extend();
     },
   );
-  length.value = editor.seconds;
-  const own = el(
-    "div.row",
-    { "data-write": true },
-    length,
-    button("Revert", () => editor.revert()),
-    button("Keep", () => editor.keep(), "primary"),
-  );
+  // The bar stays until the next state arrives, and a click in that time would find no trial.
+  const ending = (action) => async () => (await action()) && rest(own);
+  const [revert, keep] = [ending(() => editor.revert()), ending(() => editor.keep())];
+  const own = el("div.row", { "data-write": true }, length, button("Revert", revert), button("Keep", keep, "primary"));
   const other = el(
     "div.row",
     { "data-write": true },
@@ -29,16 +54,31 @@ export function mountTrial(app) {
   );
   fill(bar, el("p", heading, countdown), own, other);
 
-  let [full, before] = [0, 0];
-  app.on("state", ({ trial, version }) => {
+  let adopted;
+  /** The next move keeps the length that the trial has, also after a reload or a takeover. */
+  function adopt(seconds) {
+    if (editor.busy || adopted === seconds) return;
+    if (![...length.options].some((option) => Number(option.value) === seconds))
+      length.add(new Option(duration(seconds), seconds));
+    length.value = editor.seconds = adopted = seconds;
+  }
+
+  length.value = editor.seconds;
+  watchOwnTrial(app);
+  app.on("state", review);
+  app.on("state", (state) => {
+    const [{ trial }, { foreign }] = [state, editor];
+    if (trial && !bar.hidden && own.hidden !== foreign) rest(foreign ? other : own);
     bar.hidden = !trial;
-    const remaining = trial?.remaining ?? 0;
-    if (remaining > before || remaining < before - 5) full = remaining;
-    before = remaining;
     if (!trial) return;
-    [own.hidden, other.hidden] = [editor.foreign, !editor.foreign];
-    setText(heading, editor.foreign ? "Someone else is trying a change" : "Your change is on the pins");
-    setText(countdown, `Back to ${version ? `version ${version}` : "no model"} in ${duration(remaining)}`);
-    setLevel(bar, full ? remaining / full : 0);
+    if (!foreign) adopt(trial.length);
+    [own.hidden, other.hidden] = [foreign, !foreign];
+    setText(heading, headline(state, foreign));
+    setText(countdown, `Back to ${stored(state)} in ${duration(trial.remaining)}`);
+    setLevel(bar, trial.remaining / trial.length);
+  });
+  app.on("lost", () => {
+    setText(heading, "A trial was running when the connection was lost");
+    setText(countdown, "It ends by itself");
   });
 }

@@ -9,11 +9,12 @@ demo: .venv/.has-base  ## DEMO=name picks another
 test: .venv/.has-dev
 	$(BIN)/pytest
 
-lint: .venv/.has-dev
+lint: .venv/.has-dev node_modules/.package-lock.json  ## needs npm
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/eslint --max-warnings 0 pi_neuron/web
 	cd deploy/ansible && PATH="$(CURDIR)/$(BIN):$$PATH" ansible-lint --strict
 
 bench: .venv/.has-dev .venv/.has-bench  ## ONLY="tick edge" picks some
@@ -23,7 +24,10 @@ soak: .venv/.has-dev  ## 20 minutes; needs mosquitto
 	$(BIN)/python -m benchmarks.soak
 
 clean:
-	rm -rf .venv dist
+	rm -rf .venv dist node_modules
+
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "pi-neuron needs Python 3.11 or later: try make PYTHON=python3.11")'

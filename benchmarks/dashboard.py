@@ -3,11 +3,16 @@
 import shutil
 import statistics
 import time
+import tomllib
 
 from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks import rig
+from benchmarks.history import write_month
 from benchmarks.timing import duration, print_table
+from pi_neuron.config.load import parse_config
+from pi_neuron.service.history.summary import Summary
+from pi_neuron.service.history.summary_files import STEPS
 from tests.daemons import Daemon, wait_until
 from tests.dashboard.conftest import OFFLINE
 
@@ -21,6 +26,15 @@ MOVE = """(slider, value) => {
     slider.dispatchEvent(new Event("input"));
     return at;
 }"""
+WEEK = """button => new Promise(done => {
+    const start = performance.now();
+    button.click();
+    (function look() {
+        const line = document.querySelector("#charts path.input:not(.area)").getAttribute("d");
+        const isDrawn = line.split("L").length > 1000;
+        requestAnimationFrame(isDrawn ? () => done((performance.now() - start) / 1000) : look);
+    })();
+})"""
 FRAMES = """() => new Promise(done => {
     let frames = 0;
     const start = performance.now();
@@ -51,6 +65,19 @@ def measure(browser: Browser, daemon: Daemon) -> list[str]:
     return [duration(statistics.median(loads)), duration(statistics.median(delays)), f"{frames:.0f}"]
 
 
+def measure_week(browser: Browser) -> str:
+    """From the click on Week until it is drawn, for 8 inputs and 4 outputs with a month on disk at the finest step."""
+    text = rig.config_text() + "[history]\nrecord = true\n"
+    with rig.daemon_for(text) as daemon, browser.new_page() as page:
+        daemon.state_dir.mkdir(exist_ok=True)
+        write_month(daemon.state_dir, Summary(parse_config(tomllib.loads(text))).names, STEPS[0])
+        daemon.start()
+        page.goto(f"{daemon.url}/#token={daemon.token}")
+        page.get_by_text("live · ").wait_for()
+        week = page.get_by_role("button", name="Week")
+        return duration(statistics.median(week.evaluate(WEEK) for _ in range(LOADS)))
+
+
 def main() -> None:
     if not (executable := shutil.which("chromium")):
         print("\nThe dashboard was not timed: it needs chromium.")
@@ -62,7 +89,9 @@ def main() -> None:
             with rig.daemon_for(rig.config_text().replace("limits = [0, 0.8]", ""), shape) as daemon:
                 daemon.start().set(**{f"x{index}": 1 for index in range(8)})
                 rows.append([shape, *measure(browser, daemon)])
+        week = measure_week(browser)
     print_table("The dashboard", ["", "first load until drawn", "slider to pin", "frames a second"], rows)
+    print(f"A week's history until drawn: {week}")
 
 
 if __name__ == "__main__":

@@ -18,6 +18,16 @@ from pi_neuron.service.history.summary_files import header, packed, summary_path
 DAY = 86_400
 
 
+def write_month(folder: Path, names: list[str], step: int) -> int:
+    """Fill a state folder with 30 days of random steps, and return their size in bytes."""
+    size = 0
+    for day in range(1, 31):
+        table = np.random.default_rng(day).random((DAY // step, len(names)))
+        table[:, 0], table[:, 1] = time.time() - (31 - day) * DAY + step * np.arange(len(table)), step
+        size += summary_path(folder, day).write_bytes(header(names, day, 0.0) + packed(table))
+    return size
+
+
 def measure(folder: Path, inputs: int, outputs: int) -> list[str]:
     config = parse_config(
         {
@@ -27,11 +37,8 @@ def measure(folder: Path, inputs: int, outputs: int) -> list[str]:
         }
     )
     record, names = SharedState(config), Summary(config).names
-    past, size = Past(config, record, RecentTicks(config, record), folder), 0
-    for day in range(1, 31):
-        table = np.random.default_rng(day).random((DAY // past.step, len(names)))
-        table[:, 0], table[:, 1] = time.time() - (31 - day) * DAY + past.step * np.arange(len(table)), past.step
-        size += summary_path(folder, day).write_bytes(header(names, day, 0.0) + packed(table))
+    past = Past(config, record, RecentTicks(config, record), folder)
+    size = write_month(folder, names, past.step)
     cells = [f"{inputs} and {outputs}", f"{past.step} s", f"{size / 1e6:.0f} MB"]
     for every in (600, None):
         started = time.process_time()

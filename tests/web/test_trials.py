@@ -47,3 +47,28 @@ def test_a_trial_needs_a_sensible_duration(xor):
     for duration in ("30", "0s", "-1s", "25h", "", "soon"):
         assert "trial" in refusal(xor.http.put("/api/model", params={"trial": duration}, json=AND), 422)
     assert xor.truth_table() == [0, 1, 1, 0]
+
+
+def test_a_named_writer_touches_only_its_own_trial_and_an_unnamed_one_any(xor):
+    first, second = {"Trial-Owner": "first"}, {"Trial-Owner": "second"}
+    trial = xor.http.put("/api/model?trial=1h", json=AND, headers=first).json()["trial"]
+    assert (trial["owner"], trial["length"]) == ("first", 3600)
+    refused = [
+        xor.http.patch("/api/model?trial=1h", json=TO_OR, headers=second),
+        xor.http.put("/api/model?trial=1h", json=OR, headers=second),
+        xor.http.post("/api/trial/confirm", headers=second | {"If-Match": trial["digest"]}),
+        xor.http.delete("/api/trial", headers=second),
+    ]
+    assert [(answer.status_code, answer.json()["where"]) for answer in refused] == [(409, "Trial-Owner")] * 4
+    assert xor.http.post("/api/trial/take").status_code == 422
+
+    taken = xor.http.post("/api/trial/take", headers=second).json()["trial"]
+    assert (taken["owner"], taken["digest"]) == ("second", trial["digest"])
+    assert xor.http.delete("/api/trial", headers=first).status_code == 409
+    assert xor.http.patch("/api/model?trial=1h", json=TO_OR).json()["trial"]["owner"] is None
+
+
+def test_if_match_none_asks_that_no_model_runs(new_daemon):
+    daemon = new_daemon().start()
+    answers = [daemon.http.put("/api/model", json=model, headers={"If-Match": '"none"'}) for model in (AND, OR)]
+    assert [answer.status_code for answer in answers] == [200, 412]

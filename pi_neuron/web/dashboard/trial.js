@@ -27,7 +27,10 @@ function watchOwnTrial(app) {
     if (!before || own) return;
     if (editor.foreign) say("Someone else took over your trial.", () => !editor.foreign);
     else if (!editor.ended && performance.now() < before.ends - EARLY)
-      say(`Your trial was ended early, by a restart or by someone else. That left ${stored(state)} running.`);
+      say(
+        `Your trial was ended early, by a restart or by someone else. Now ${stored(state)} runs.`,
+        (now) => now.digest !== state.digest,
+      );
     editor.ended = false;
   });
 }

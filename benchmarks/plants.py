@@ -282,7 +282,7 @@ CASES = {
     ),
     "hotend": Case(
         HEATER, [22, 22], hotend, step=0.5, noise=0.15, resolution=0, band=2, valid=(150, 260), dead_time=1,
-        kept_aside=True, programme=legs(200, 200, 180, 240), step_test=steps(250, 0.5, 0.25, 0.45),
+        programme=legs(200, 200, 180, 240), step_test=steps(250, 0.5, 0.25, 0.45),
     ),
     "shed": Case(
         {"heater": (1, relay("1m", "1m"))}, [500, 16], shed, step=20, noise=0.03, resolution=0.1, band=1,

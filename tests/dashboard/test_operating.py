@@ -3,10 +3,16 @@
 import re
 import signal
 import subprocess
+import time
+import tomllib
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from pi_neuron.config.load import parse_config
+from pi_neuron.service.history.summary import Summary
+from pi_neuron.service.history.summary_files import header, packed, summary_path
 from tests.daemons import COMMAND, one_layer, wait_until
 from tests.dashboard.parts import button, group, panel
 
@@ -156,3 +162,21 @@ def test_a_setting_shows_its_schedule_and_that_a_hand_holds_it(new_daemon, dashb
     expect(target).to_contain_text(re.compile(r"Scheduled: (21 from \w+ 06:30|16 from \w+ 22:00)"))
     daemon.set(target=25)
     expect(target).to_contain_text("Held by hand until")
+
+
+def test_a_week_is_drawn_from_the_files_with_a_gap_where_nothing_ran(new_daemon, dashboard):
+    config = f"{ROOM}[history]\nrecord = true\n"
+    daemon, names = new_daemon(config, THERMOSTAT), Summary(parse_config(tomllib.loads(config))).names
+    daemon.state_dir.mkdir(exist_ok=True)
+    for run, days_ago in enumerate((5, 3), start=1):
+        steps = np.full((1440, len(names)), 20.0)
+        steps[:, 0], steps[:, 1] = time.time() - 86_400 * days_ago + 60 * np.arange(1440), 60
+        steps[700, names.index("temp.high")] = 77
+        summary_path(daemon.state_dir, run).write_bytes(header(names, run, 0.0) + packed(steps))
+    history = panel(dashboard(daemon.start()), "History")
+    button(history, "Week").click()
+    expect(history).to_contain_text("The recording is shorter than this")
+    expect(history.locator(".held .scale")).to_contain_text("77")
+    line = history.get_by_role("img", name="History of temp").locator(".input:not(.area)").get_attribute("d")
+    starts = [float(x) for x in re.findall(r"M([\d.]+)", line)]
+    assert starts[:2] == pytest.approx([2000 / 7, 4000 / 7], abs=3)

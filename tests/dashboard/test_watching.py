@@ -79,6 +79,7 @@ def test_a_read_only_token_sees_everything_and_no_control(new_daemon, dashboard)
         "Hour",
         "Day",
         "Week",
+        "Show its neurons",
         "Download",
         "Sign out",
     ]
@@ -213,7 +214,7 @@ def test_a_model_with_memories_is_drawn_and_can_be_edited(new_daemon, dashboard)
     page = dashboard(daemon)
     expect(page.locator("g.terminal", has_text="temp_lately")).to_contain_text("20")
     page.get_by_label("Input across").select_option("heater_before")
-    expect(page.locator("#map .dot")).to_be_visible()
+    expect(page.locator("#map .dot:not(.breach)")).to_be_visible()
     page.locator("#neuron").get_by_role("slider").first.press("ArrowRight")
     wait_until(lambda: daemon.http.get("/api/model").json()["layers"][0]["weights"] != [[-0.1, 0.1, 1]])
     model = daemon.http.get("/api/model").json()

@@ -120,6 +120,17 @@ def test_an_upload_does_not_undo_what_was_kept_after_its_preview(xor, dashboard)
     expect(panel(page, "Model file")).to_contain_text("It runs as version 3")
 
 
+def test_a_candidate_offered_while_the_page_loads_can_be_tried(xor, dashboard):
+    page = dashboard(xor)
+    reads = hold_first(page, "**/api/model")
+    page.reload()
+    upload(page, "and.json", AND)
+    expect(button(page, "Try it on the pins")).to_be_visible()
+    reads[0].continue_()
+    button(page, "Try it on the pins").click()
+    expect(panel(page, "Trial")).to_contain_text("Your change")
+
+
 def test_a_download_is_laid_out_as_a_file_and_once_edited_goes_on_without_its_checks(xor, dashboard, console, tmp_path):
     result = model_json.from_document(XOR).predict([[0, 0]])[0].tolist()
     checked = XOR | {"checks": [{"inputs": [0, 0], "outputs": result}]}

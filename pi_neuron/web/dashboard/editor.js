@@ -32,8 +32,11 @@ export class Editor {
 
   constructor(app) {
     this.#app = app;
+    let loading = true; // the model that the page finds running is no surprise
     app.on("state", (state) => {
-      if (!this.busy && state.digest !== app.digest) this.#inTurn(() => this.#read(state.digest));
+      const asked = loading;
+      loading = false;
+      if (!this.busy && state.digest !== app.digest) this.#inTurn(() => this.#read(state.digest, asked));
     });
   }
 
@@ -198,7 +201,7 @@ export class Editor {
   }
 
   /** Fetches the running model, which should have the digest `expected`. */
-  async #read(expected, asked = false) {
+  async #read(expected, asked) {
     const app = this.#app;
     try {
       const response = expected ? await request("GET", "model") : null;

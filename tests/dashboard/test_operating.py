@@ -74,6 +74,18 @@ def test_an_example_holds_what_its_boxes_show_and_leaves_the_plant_alone(room, d
     expect(box(teach, "target")).to_have_value("20")
 
 
+def test_a_mistyped_number_adds_no_example(room, dashboard):
+    page = dashboard(room)
+    teach = panel(page, "Teach")
+    box(teach, "temp").fill("1o")
+    button(teach, "Add example").click()
+    expect(page.get_by_text("is not a clear number")).to_be_visible()
+    box(teach, "temp").fill("10")
+    button(teach, "Add example").click()
+    wait_until(lambda: any(inputs["temp"] == 10 for inputs, _ in examples_of(room)))
+    assert len(examples_of(room)) == 1
+
+
 def test_a_double_click_removes_one_example(room, dashboard):
     for temp in (1, 2, 3):
         room.http.post("/api/examples", json={"inputs": {"temp": temp}, "outputs": {}}).raise_for_status()

@@ -2,10 +2,10 @@
 
 import { call, coalesced, get, ignoreOutage } from "./api.js";
 import { outputChoice } from "./controls.js";
-import { button, byId, el, fill, fillList, setText, title, watchVisibility } from "./dom.js";
+import { button, byId, el, fill, fillList, rest, setText, title, watchVisibility } from "./dom.js";
 import { download } from "./files.js";
 import { notify, reporting } from "./notice.js";
-import { counted, reading } from "./numbers.js";
+import { counted, reading, typedNumber } from "./numbers.js";
 import { situationView } from "./situation.js";
 import { trainingView } from "./training.js";
 
@@ -70,11 +70,15 @@ export function mountTeach(app) {
     const [inputs, boxes] = [situation.values(), [...panel.querySelectorAll(".steps input")]];
     const missing =
       Object.keys(inputs).find((name) => inputs[name] == null) ??
-      boxes.find((box) => !box.value || !box.checkValidity())?.ariaLabel;
+      boxes.find((box) => !box.value)?.ariaLabel;
     if (missing) return notify(`The example was not added. Give ${missing}.`);
     const outputs = Object.fromEntries(choices.map(([name, control]) => [name, control.value]));
     return change("POST", "examples", { inputs, outputs });
   }
+  const addButton = button("Add example", add, "primary");
+  // A box that refuses its text goes back to its old number as it is left, which a click on Add must not then store.
+  const refuses = (box) => box.matches(".steps .number") && !Number.isFinite(typedNumber(box.value));
+  panel.addEventListener("change", ({ target }) => refuses(target) && rest(addButton), { capture: true });
   const tools = el(
     "span.legend",
     button(
@@ -100,7 +104,7 @@ export function mountTeach(app) {
         ),
       ),
     ),
-    el("div.row", button("Add example", add, "primary"), count, tools),
+    el("div.row", addButton, count, tools),
     table,
     training.node,
   );

@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench soak clean
+.PHONY: demo test quick lint bench soak clean
 
 demo: .venv/.has-base  ## DEMO=name picks another
 	$(BIN)/pi-neuron demo $(DEMO)
 
 test: .venv/.has-dev
 	$(BIN)/pytest
+
+quick: .venv/.has-dev  ## under a minute
+	$(BIN)/pytest -m "not slow"
 
 lint: .venv/.has-dev node_modules/.package-lock.json  ## needs npm
 	$(BIN)/ruff check .

@@ -1,10 +1,22 @@
 import os
 import shutil
+import signal
 import tempfile
 
 import pytest
 
 from tests.daemons import XOR, XOR_CONFIG, Daemon
+
+# A shell starts a background job with Ctrl-C ignored, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+# A test that uses one of these starts a daemon, a browser, a broker or Ansible.
+SLOW_FIXTURES = {"new_daemon", "browser", "broker", "ansible_environment"}
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)

@@ -89,6 +89,8 @@ class _RuleParser(Parser):
             remedy = suggest(function.name, self._functions)
             if function.name == "softmax":
                 remedy = "softmax takes a whole layer; the first of two shares is sigmoid(a - b)"
+            elif function.name in ("compet", "argmax"):
+                remedy = f"{function.name} takes a whole layer; the first of three wins when a >= b and a >= c"
             elif function.name.lower() in self.keywords:
                 remedy = f"write {function.name.lower()}"
             raise self._error(node, "an unknown function", remedy)

@@ -9,9 +9,6 @@ import numpy as np
 from pi_neuron.errors import InvalidError
 from pi_neuron.network.model import Network
 from pi_neuron.network.parts import MAX_NAME_LENGTH, Layer, Port
-from pi_neuron.network.transfer import Activation
-
-SOFTMAX = Activation("softmax")
 
 
 def part_for(network: Network, outputs: Collection[str]) -> Network:
@@ -19,7 +16,7 @@ def part_for(network: Network, outputs: Collection[str]) -> Network:
     needed = np.array([name in outputs for name in network.output_names])
     ports, layers = [port for port in network.outputs if port.name in outputs], list[Layer]()
     for layer in reversed(network.layers):
-        if layer.activation == SOFTMAX and not needed.all():  # each of its neurons depends on the whole layer
+        if layer.activations[0].transfer.whole_layer and not needed.all():
             layers.append(Layer(np.eye(layer.size)[needed], np.zeros(needed.sum()), "linear"))
             needed = np.ones(layer.size, bool)
         used = layer.weights[needed].any(axis=0)
@@ -33,12 +30,13 @@ def part_for(network: Network, outputs: Collection[str]) -> Network:
 
 def require_joinable(network: Network) -> None:
     """Refuse a network that cannot share its layers with another."""
-    if any(layer.activation == SOFTMAX for layer in network.layers):
-        raise InvalidError(
-            ", ".join(network.output_names),
-            "the model works them out with softmax, which cannot share a layer with other outputs",
-            "train them with another function, such as sigmoid",
-        )
+    for function in (layer.activations[0] for layer in network.layers):
+        if function.transfer.whole_layer:
+            raise InvalidError(
+                ", ".join(network.output_names),
+                f"the model works them out with {function.name}, which cannot share a layer with other outputs",
+                "train them with another function, such as sigmoid",
+            )
 
 
 def side_by_side(networks: Sequence[Network], reserved: Collection[str] = ()) -> Network:

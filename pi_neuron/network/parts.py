@@ -146,12 +146,11 @@ def _simplest_form(
     each = tuple(entry if isinstance(entry, Activation) else Activation(entry) for entry in given)
     if len(set(each)) == 1:
         return each[0]
-    if (softmax := Activation("softmax")) in each:
-        raise InvalidError(
-            f"activation[{each.index(softmax)}]",
-            "found softmax among other functions",
-            "it takes a whole layer",
-        )
+    for index, function in enumerate(each):
+        if function.transfer.whole_layer:
+            raise InvalidError(
+                f"activation[{index}]", f"found {function.name} among other functions", "it takes a whole layer"
+            )
     return each
 
 

@@ -12,6 +12,7 @@ from pi_neuron.network.forward import sigmoid
 from pi_neuron.network.numbers import Array, finite_number
 
 HALF_PI = math.pi / 2
+SILU_LOWEST_AT = -1.278464542761074
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Transfer:
     parameter: str | None = None  # the parameter's name, if the function takes one
     default: float | None = None
     jumps: bool = False  # true for a step function
+    whole_layer: bool = False  # true if each output depends on every net input of the layer
+    turn: float = 0.0  # on each side of this net input, the function only rises or only falls
 
 
 def _softmax(n: Array) -> Array:
@@ -30,6 +33,12 @@ def _softmax(n: Array) -> Array:
     powers = np.exp(n - n.max(axis=-1, keepdims=True))
     a: Array = powers / powers.sum(axis=-1, keepdims=True)
     return a
+
+
+def _compet(n: Array) -> Array:
+    """1 for the largest n and 0 for the others. The first wins a tie, and a NaN makes every output NaN."""
+    wins = np.arange(n.shape[-1]) == n.argmax(axis=-1, keepdims=True)
+    return np.where(np.isnan(n).any(axis=-1, keepdims=True), np.nan, wins)
 
 
 _erf = np.vectorize(math.erf, otypes=[float])  # numpy has no erf
@@ -74,7 +83,11 @@ FUNCTIONS = {
         default=2.0,
     ),
     "softplus": Transfer(lambda n, _: np.logaddexp(n, 0), lambda n, a, _: -np.expm1(-a)),  # ln(1 + exp(n))
-    "softmax": Transfer(lambda n, _: _softmax(n), lambda n, a, _: a * (1 - a)),
+    "silu": Transfer(
+        lambda n, _: n / (1 + np.exp(-n)), lambda n, a, _: sigmoid(n) + a * sigmoid(-n), turn=SILU_LOWEST_AT
+    ),
+    "softmax": Transfer(lambda n, _: _softmax(n), lambda n, a, _: a * (1 - a), whole_layer=True),
+    "compet": Transfer(lambda n, _: _compet(n), lambda n, a, _: np.zeros_like(n), jumps=True, whole_layer=True),
 }
 ALIASES = {
     "logsig": "sigmoid",
@@ -82,6 +95,8 @@ ALIASES = {
     "tansig": "tanh",
     "poslin": "relu",
     "purelin": "linear",
+    "swish": "silu",
+    "argmax": "compet",
 }
 
 
@@ -122,7 +137,7 @@ class Activation:
     @property
     def steepness(self) -> float:
         """About the largest slope that the function has."""
-        return 0.25 if self.name == "sigmoid" else max(1.0, abs(self.parameter or 0.0))
+        return {"sigmoid": 0.25, "silu": 1.1}.get(self.name, max(1.0, abs(self.parameter or 0.0)))
 
     def __call__(self, net_input: Array) -> Array:
         n = np.array(net_input, np.result_type(net_input.dtype, np.float32), ndmin=1)

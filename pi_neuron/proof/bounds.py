@@ -135,6 +135,11 @@ class Enclosure:
         constants = np.full(len(weights), -TINY)
         self._deadline.check()
         for step, slope, more_slope, start, more_start, shares in reversed(self._done):
+            if step.is_compet:  # exactly one output is 1, so the sum is the weight of one that may win
+                may_win = (start + more_start).take(owners, axis=0) > 0.5
+                constants += np.where(may_win, weights - step.rounding.of_sum * abs(weights), np.inf).min(axis=1)
+                weights = np.zeros((len(weights), step.weights.shape[1]))
+                continue
             negative = np.minimum(weights, 0)
             constants += np.einsum("ij,ij->i", weights, start.take(owners, axis=0))
             constants += np.einsum("ij,ij->i", negative, more_start.take(owners, axis=0))

@@ -7,24 +7,26 @@ from typing import NamedTuple
 import numpy as np
 
 from pi_neuron.network.numbers import Array
-from pi_neuron.network.transfer import Activation
+from pi_neuron.network.transfer import SILU_LOWEST_AT, Activation
 from pi_neuron.proof.region import Flags
 from pi_neuron.proof.rounding import LARGEST, Rounding
 
 JUST_BELOW_ZERO = -math.ulp(0.0)
 FAR = 1e300
+SILU_INFLECTION = 2.399357280515467
 
 
 class Shape(NamedTuple):
     """Between its `knots`, a function only rises or only falls, and bends only one way.
 
     A straight one does not bend between them. A centred one stays on one side of f(0) for each sign of n, even
-    when it is rounded.
+    when it is rounded. One that dips has its least value in a trough, which rounding may deepen.
     """
 
     knots: tuple[float, ...]
     is_straight: bool = False
     is_centred: bool = False
+    dips: bool = False
 
 
 _S_CURVE = Shape((0.0,), is_centred=True)
@@ -41,6 +43,7 @@ SHAPES: dict[str, Shape | Callable[[float], Shape]] = {
     "radbas": Shape((-math.sqrt(0.5), 0.0, math.sqrt(0.5))),
     "generalised_logistic": lambda nu: Shape((-math.log(nu),)),
     "softplus": Shape((0.0,)),
+    "silu": Shape((-SILU_INFLECTION, SILU_LOWEST_AT, 0.0, SILU_INFLECTION), is_centred=True, dips=True),
 }
 
 
@@ -64,6 +67,8 @@ class Curve:
         if not self._shape.is_straight:
             self._at_zero, *extremes = function(np.array([0, -FAR, FAR, *self._shape.knots]))
             self._least, self._greatest = min(extremes), max(extremes) if max(extremes) < LARGEST else np.inf
+            if self._shape.dips:
+                self._least -= self._error(self._least)
 
     def bends(self, low: Array, high: Array) -> Flags:
         """Where a narrower range would give closer lines."""
@@ -147,6 +152,15 @@ def _halved(points: Array) -> Array:
     finer = np.empty((2 * len(points) - 1, *points.shape[1:]))
     finer[::2], finer[1::2] = points, (points[:-1] + points[1:]) / 2
     return finer
+
+
+def compet_ends(low: Array, high: Array) -> tuple[Array, Array]:
+    """A neuron may win unless another surely beats it, and must win if no other may. The first wins a tie."""
+    nothing = np.full((len(low), 1), -np.inf)
+    before = np.maximum.accumulate(np.hstack([nothing, low[:, :-1]]), axis=1)
+    may_win = ~((high < low.max(axis=1, keepdims=True)) | (high <= before))
+    may_win |= ~may_win.any(axis=1, keepdims=True)  # only in an empty box
+    return 1.0 * (may_win & (may_win.sum(axis=1, keepdims=True) == 1)), 1.0 * may_win
 
 
 def softmax_ends(low: Array, high: Array, rounding: Rounding) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ from pi_neuron.network.numbers import Array
 from pi_neuron.network.parts import Layer
 from pi_neuron.network.transfer import Activation
 from pi_neuron.proof.clock import Deadline
-from pi_neuron.proof.lines import JUST_BELOW_ZERO, Curve, Lines, softmax_ends, softmax_lines
+from pi_neuron.proof.lines import JUST_BELOW_ZERO, Curve, Lines, compet_ends, softmax_ends, softmax_lines
 from pi_neuron.proof.region import Flags, Rows
 from pi_neuron.proof.rounding import LARGEST, TINY, Rounding, rounding_of
 
@@ -56,6 +56,7 @@ class Step:
         self._never_shrinks = (abs(layer.weights).max(axis=1) >= 1) & (abs(layer.gain) >= 1)
 
         self.is_softmax = _functions(layer)[0].name == "softmax"
+        self.is_compet = _functions(layer)[0].name == "compet"
         self._members: dict[Activation, list[int] | slice] = {_functions(layer)[0]: slice(None)}
         if isinstance(layer.activation, tuple):
             members: dict[Activation, list[int]] = {}
@@ -112,6 +113,8 @@ class Step:
     def ends(self, low: Array, high: Array, deadline: Deadline) -> tuple[Array, Array]:
         if self.is_softmax:
             return softmax_ends(low, high, self.rounding)
+        if self.is_compet:
+            return compet_ends(low, high)
         least, greatest = np.empty((2, *low.shape))
         for curve, neurons in self._each_curve(deadline):
             least[:, neurons], greatest[:, neurons] = curve.ends(low[:, neurons], high[:, neurons])
@@ -127,6 +130,9 @@ class Step:
             low, high, least, greatest = ranges
             lines, shares = softmax_lines(low, high, least, greatest, self.rounding)
             biases, reach = biases - (shares @ biases)[:, None], 2 * reach.max(axis=1, keepdims=True)
+        elif self.is_compet:
+            flat = np.zeros_like(reach)
+            lines = Lines(flat, ranges[2], flat, ranges[3])
         else:
             lines = Lines(*np.empty((4, *reach.shape)))
             for curve, neurons in self._each_curve(deadline):
@@ -138,7 +144,9 @@ class Step:
         return Lines(low_slope, low_start, high_slope, high_start), shares
 
     def _each_curve(self, deadline: Deadline) -> Iterator[tuple[Curve, list[int] | slice]]:
-        for function, neurons in () if self.is_softmax else self._members.items():
+        for function, neurons in self._members.items():
+            if function.transfer.whole_layer:
+                return
             deadline.check()
             if function not in self._curves:
                 self._curves[function] = Curve(function, self.rounding)
@@ -161,7 +169,7 @@ def steps_of(network: Network, whole: Flags) -> list[Step]:
         steps.append(step := Step(layer, offset, scale, from_sigmoid, counts, rounding))
         offset, scale, from_sigmoid = np.zeros(step.size), np.ones(step.size), step.uses("sigmoid")
         counts = np.where(step.uses("linear", "relu", "satlin", "satlins", "tribas"), step.counts, LARGEST)
-        counts = np.where(step.jumps, 1, np.maximum(counts, 1))
+        counts = np.where(step.jumps | step.is_compet, 1, np.maximum(counts, 1))
     return steps
 
 

@@ -24,4 +24,4 @@ SIGNATURES = {
         dict.fromkeys(("kp", "ti", "td", "ki", "kd"), 0.0),
         durations=("ti", "td"),
     ),
-} | {name: _of_transfer(name) for name in (*FUNCTIONS, *ALIASES) if name != "softmax"}
+} | {name: _of_transfer(name) for name in (*FUNCTIONS, *ALIASES) if not Activation(name).transfer.whole_layer}

@@ -38,8 +38,9 @@ class Neurons:
     def apply(self, name: str, net: Sum, parameter: float | None = None) -> Sum:
         """One neuron, or a constant if `net` is one."""
         function = Activation(name, parameter)
-        # Each function is monotonic on either side of 0, so its extremes are at the ends or there.
-        values = function(np.clip([net.low, net.high, min(max(0.0, net.low), net.high)], -_HUGE, _HUGE))
+        # Each function is monotonic on either side of its turn, so its extremes are at the ends or there.
+        turn = min(max(function.transfer.turn, net.low), net.high)
+        values = function(np.clip([net.low, net.high, turn], -_HUGE, _HUGE))
         if not net.terms:
             return Sum.constant(float(np.nan_to_num(values[0])))
         if (function, net) not in self._made:

@@ -27,9 +27,9 @@ def standardised(name: str, values: Array) -> Port:
 
 def reach(function: Activation) -> tuple[float, float]:
     """The lowest and highest values that a function gives or approaches."""
-    if function.name == "softmax":
+    if function.transfer.whole_layer:
         return 0.0, 1.0
-    values = function(np.array([-1e100, 0.0, 1e100])).round(9)
+    values = function(np.array([-1e100, function.transfer.turn, 1e100])).round(9)
     low, high = float(values.min()), float(values.max())
     return low if low > -1e50 else -math.inf, high if high < 1e50 else math.inf
 

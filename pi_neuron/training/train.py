@@ -59,6 +59,8 @@ def train(
     reaches the caller. docs/training.md describes the options.
     """
     _validate(hold_out, target_error, seed)
+    for layer in start.layers if start else ():
+        _require_trainable(layer.activations[0])
     x = numeric_columns(inputs, input_names, "inputs", start.input_names if start else None)
     y = output_columns(outputs, output_names, start.output_names if start else None, output_activation == "softmax")
     _validate_together(x, y)
@@ -154,7 +156,15 @@ def _sizes(hidden: int | Sequence[int]) -> list[int]:
 
 
 def _function(given: Function) -> Activation:
-    return given if isinstance(given, Activation) else Activation(given)
+    function = given if isinstance(given, Activation) else Activation(given)
+    _require_trainable(function)
+    return function
+
+
+def _require_trainable(function: Activation) -> None:
+    if function.name == "compet":
+        remedy = "train the layer as softmax, then change its function to compet, which picks the likeliest class"
+        raise InvalidError("activation", "found compet, which has no slope to learn from", remedy)
 
 
 def _output_functions(given: Function | Sequence[Function], count: int) -> Functions:

@@ -47,6 +47,7 @@ class MapOptions(QueryOptions):
 class Function:
     parameter: str | None
     default: float | None
+    whole_layer: bool
 
 
 @dataclass
@@ -82,12 +83,14 @@ def get_neurons(service: Reader) -> Response:
 @router.get("/functions", response_model=dict[str, Function])
 async def list_functions(_: Reader) -> Response:
     """The transfer functions."""
-    return json_response({name: Function(each.parameter, each.default) for name, each in FUNCTIONS.items()})
+    return json_response(
+        {name: Function(each.parameter, each.default, each.whole_layer) for name, each in FUNCTIONS.items()}
+    )
 
 
 @router.get("/curve", response_model=Curve)
 async def get_curve(_: Reader, options: Annotated[CurveOptions, Query()]) -> Response:
-    """A transfer function's curve. For softmax, that of one neuron beside one other at 0."""
+    """A transfer function's curve. For softmax and compet, that of one neuron beside one other at 0."""
     net = np.linspace(-options.reach, options.reach, CURVE_POINTS)
     with np.errstate(all="ignore"):
         out = Activation(options.name, options.parameter)(np.outer(options.gain * net, [1, 0]))[:, 0]

@@ -31,10 +31,13 @@ FORMULAS = {
     "algebraic": lambda n, _: n / math.sqrt(1 + n * n),
     "generalised_logistic": lambda n, nu: (1 + exp(-n)) ** (-1 / nu),
     "softplus": lambda n, _: softplus(n),
+    "silu": lambda n, _: n / (1 + exp(-n)),
 }
 
 
 def activate(activations, net_inputs):
+    if activations[0].name == "compet":
+        return [float(index == net_inputs.index(max(net_inputs))) for index in range(len(net_inputs))]
     if activations[0].name == "softmax":
         powers = [math.exp(n - max(net_inputs)) for n in net_inputs]
         return [power / sum(powers) for power in powers]

@@ -39,7 +39,7 @@ def networks_with_rows(draw):
     layers, arriving = [], len(inputs)
     for size in draw(st.lists(st.sampled_from([1, 2, 3, 7, 40]), min_size=1, max_size=4)):
         mixed = [PER_NEURON[index] for index in random.integers(len(PER_NEURON), size=size)]
-        activation = draw(st.sampled_from(["sigmoid", "softmax", mixed]) | st.sampled_from(PER_NEURON))
+        activation = draw(st.sampled_from(["sigmoid", "softmax", "compet", mixed]) | st.sampled_from(PER_NEURON))
         gain = draw(st.sampled_from([1, 1, 1, 0.1, -2, 0, 1000, 1e12]))
         layers.append(Layer(random.normal(size=(size, arriving)), random.normal(size=size), activation, gain))
         arriving = size

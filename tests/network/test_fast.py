@@ -144,3 +144,14 @@ def test_a_pickled_fold_runs_without_pydantic():
     )
     printed = subprocess.check_output([sys.executable, "-c", program], input=pickle.dumps(network.fold()))
     assert printed.decode().strip() == f"{network.compile()([1e12, 2, 3])} False"
+
+
+def test_rounding_does_not_change_the_winner_of_compet():
+    # Each score adds the same three products in another order, so the last bit decides.
+    scores = Layer([[0.1, 0.2, 0.7], [0.7, 0.2, 0.1], [0.2, 0.7, 0.1]], [0.3] * 3, "compet", 1.7)
+    network = Network([Port("x", 0.3, 7)], [Layer([[0.9]] * 3, [0.1] * 3, "silu"), scores], "abc")
+    rows = np.random.default_rng(0).normal(0, 20, (300, 1)).tolist()
+    assert_follows_textbook(network, rows)
+    winners = network.predict(rows)
+    assert (winners.sum(axis=1) == 1).all()
+    assert winners.any(axis=0).sum() > 1

@@ -12,7 +12,7 @@ from tests.network.networks import PER_NEURON, neuron
 from tests.proof.requirements import verdict_on
 
 CURVES = [
-    *(Activation(name) for name in FUNCTIONS if name != "softmax"),
+    *(Activation(name) for name, transfer in FUNCTIONS.items() if not transfer.whole_layer),
     *(Activation(name, alpha) for name in ("elu", "leaky_relu") for alpha in (-2, 0, 5)),
     *(Activation("generalised_logistic", nu) for nu in (0.001, 0.5, 50)),
 ]
@@ -44,7 +44,7 @@ def random_case(seed):
     layers, arriving = [], len(inputs)
     for size in [*random.integers(1, 7, random.integers(3)), 2]:
         mixed = [PER_NEURON[index] for index in random.integers(len(PER_NEURON), size=size)]
-        activation = [mixed, mixed[0], mixed[0], "softmax", "sigmoid", "relu"][random.integers(6)]
+        activation = [mixed, mixed[0], mixed[0], "softmax", "sigmoid", "relu", "compet"][random.integers(7)]
         weights, biases = random.normal(size=(size, arriving)), random.normal(size=size)
         if random.random() < 0.3:  # sums that count as exact
             weights, biases = weights.round(), biases.round()
@@ -85,3 +85,26 @@ def test_a_bump_that_sampling_misses_is_found(function, width):
     assert not network.predict(np.random.default_rng(1).uniform(-1, 1, (5000, 2))).any()
     result = verdict_on(network, {"a": (-1, 1), "b": (-1, 1)}, "y < 0.1")
     assert list(result.inputs.values()) == pytest.approx(centre, abs=5 * width)
+
+
+@pytest.mark.parametrize(
+    ("claim", "when", "verdict"),
+    [
+        ("heat == 0", "temp > 19.01", "holds"),
+        ("heat == 0", "temp >= 19", "broken"),  # it wins the tie
+        ("cool == 1", "temp > 23.01", "holds"),
+        ("cool == 1", "temp >= 23", "broken"),  # it loses the tie
+        ("heat + cool < 1.5", "temp > 0", "holds"),
+        ("heat + rest + cool > 0.5", "temp > 0", "holds"),
+        ("heat + cool > 0.5", "temp > 0", "broken"),
+    ],
+)
+def test_exactly_one_neuron_of_compet_wins(claim, when, verdict):
+    network = Network(["temp"], [Layer([[-1], [0], [1]], [19, 0, -23], "compet")], ["heat", "rest", "cool"])
+    assert verdict_on(network, {"temp": (0, 40)}, claim, when).verdict == verdict
+
+
+def test_the_range_of_silu_includes_its_trough():
+    network = neuron("silu")
+    low, _ = output_ranges(network, {"x": Span(-9, 9)}, 0.05)["y"]
+    assert -0.28 < low <= network.predict(np.linspace(-1.2784646, -1.2784645, 5000)[:, None]).min()

@@ -23,7 +23,7 @@ CONFIG = parse_config(
         "outputs": {"y": {"type": "value"}, "z": {"type": "value"}, "pump": {"type": "digital", "pin": 17}},
     }
 )
-TRANSFERS = [name for name in (*FUNCTIONS, *ALIASES) if name != "softmax"]
+TRANSFERS = [name for name in (*FUNCTIONS, *ALIASES) if name not in ("softmax", "compet", "argmax")]
 PYTHON = {
     name: lambda x, name=name, **option: Activation(name, *option.values())(np.array([float(x)]))[0].item()
     for name in TRANSFERS
@@ -176,6 +176,7 @@ def test_other_outputs_keep_what_the_model_does():
         ("y = 1 IF a else 0", "write if"),
         ("y = sigmod(temp)", "did you mean 'sigmoid'"),
         ("y = softmax(temp)", "a whole layer"),
+        ("y = argmax(temp)", "a whole layer"),
         ("y = 2(temp)", "multiply with"),
         ("y = clip(temp, 1)", r"write clip\(x, low, high\)"),
         ("y = clip(temp, 1, 0)", "low is above"),

@@ -182,6 +182,8 @@ def test_continuing_improves_a_model_or_teaches_it_anew():
         (TRUTH, XOR, {"hidden": 10**12}, "the limit is 500,000"),
         (TRUTH, XOR, {"activation": "sigmod"}, "did you mean 'sigmoid'"),
         (TRUTH, [0.5, 2, 3, 4], {"output_activation": "softmax"}, "needs classes"),
+        (TRUTH, XOR, {"output_activation": "argmax"}, "no slope"),
+        (TRUTH, XOR, {"activation": "compet"}, "no slope"),
         (TRUTH, [1, 2, 3, 4], {"output_activation": "hardlim"}, "only two"),
         (TRUTH, XOR, {"hold_out": 15}, "0 to 0.5"),
         (TRUTH, XOR, {"seed": -1}, "0 or more"),

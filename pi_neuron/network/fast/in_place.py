@@ -97,6 +97,26 @@ def _generalised_logistic(program: Program, n: Array, nu: Parameter) -> None:
     program.update(n, np.exp)
 
 
+def _silu(program: Program, n: Array, _: Parameter) -> None:
+    divisor = np.empty_like(n)
+    program.assign(divisor, np.negative, n)
+    program.update(divisor, np.exp)
+    program.update(divisor, np.add, 1)
+    program.update(n, np.divide, divisor)
+
+
+def _compet(program: Program, n: Array, _: Parameter) -> None:
+    winner, zero_or_nan = np.empty(n[:1].shape, np.intp), np.empty_like(n[:1])
+    places = np.arange(len(n)).reshape(-1, *[1] * (n.ndim - 1))
+    program.call(n.argmax, 0, winner, keepdims=True)
+    # A NaN must reach the outputs, where argmax alone would name a plausible winner.
+    program.call(np.maximum.reduce, n, 0, None, zero_or_nan, True)
+    program.update(zero_or_nan, np.absolute)
+    program.update(zero_or_nan, np.minimum, 0)
+    program.call(np.equal, places, winner, n)
+    program.update(n, np.add, zero_or_nan)
+
+
 def _softmax(program: Program, n: Array, _: Parameter) -> None:
     whole_layer = np.empty_like(n[:1])
     program.call(np.maximum.reduce, n, 0, None, whole_layer, True)
@@ -126,5 +146,7 @@ _RECORDERS: dict[str, Callable[[Program, Array, Parameter], None]] = {
     "algebraic": _algebraic,
     "generalised_logistic": _generalised_logistic,
     "softplus": lambda program, n, _: program.update(n, np.logaddexp, 0),
+    "silu": _silu,
     "softmax": _softmax,
+    "compet": _compet,
 }

@@ -5,7 +5,7 @@ import { el, setText } from "./dom.js";
 import { extent, number, roundUp } from "./numbers.js";
 import { Plot } from "./plot.js";
 
-export function curveView() {
+export function curveView(functions) {
   const plot = new Plot("Transfer curve");
   const [axes, area, curve, tangent, dot] = [
     plot.line("axis"),
@@ -36,7 +36,7 @@ export function curveView() {
   return {
     node,
     show({ name, parameter }, gain, { net, out, slope }) {
-      node.hidden = name === "softmax"; // it depends on the whole layer
+      node.hidden = functions[name].whole_layer; // one neuron's sum does not decide its output
       if (node.hidden) return;
       widest = Math.max(widest, Math.abs(net ?? 0));
       const reach = roundUp(Math.min(Math.max(1.05 * widest, 4 / Math.max(Math.abs(gain), 0.01)), 1e6));

@@ -25,8 +25,7 @@ function functionControls(app, at, index) {
     parameter === undefined ? name : { name, [app.functions[name].parameter]: parameter };
   function change(name, parameter = app.functions[name].default ?? undefined) {
     const wanted = { name, parameter: app.functions[name].parameter ? parameter : undefined };
-    // A softmax takes or leaves the whole layer.
-    const whole = [name, activationOf(layer(), index).name].includes("softmax");
+    const whole = [name, activationOf(layer(), index).name].some((each) => app.functions[each].whole_layer);
     const each = layer().biases.map((_, other) =>
       entry(whole || other === index ? wanted : activationOf(layer(), other)),
     );
@@ -121,7 +120,7 @@ function build(app, panel, { order, reach, mostGain }) {
     el("output.result", { "aria-label": "Result" }),
     el("span.slope"),
   ];
-  const [transfer, curve, mark] = [functionControls(app, at, index), curveView(), el("span.badge.warn", "saturated")];
+  const [transfer, curve, mark] = [functionControls(app, at, index), curveView(app.functions), el("span.badge.warn", "saturated")];
   const { scale, offset } = port(at === app.model.layers.length - 1 ? app.model.outputs[index] : "");
   const proposal = el("output");
   const scaledInputs = at === 0 && app.model.inputs.map(port).some(({ offset, scale }) => offset !== 0 || scale !== 1);

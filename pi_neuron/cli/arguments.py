@@ -224,6 +224,7 @@ def _add_column_names(command: Parser) -> None:
     for option, default in (("--inputs", "x0,x1,..."), ("--outputs", "y0,y1,...")):
         summary = f"names for an imported model's columns, in the order of training (default: {default})"
         command.add_argument(option, type=_listed, metavar="A,B", help=summary)
+    command.add_argument("--keep", type=_listed, metavar="A,B", help="take only these of an ONNX file's outputs")
 
 
 def _add_state_dir(command: Parser) -> None:

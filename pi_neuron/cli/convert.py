@@ -9,7 +9,7 @@ from pi_neuron.formats.model.model_json import save
 
 def convert(arguments: Namespace) -> None:
     source, target = arguments.source, arguments.target
-    network = load_any(source, arguments.inputs, arguments.outputs)
+    network = load_any(source, arguments.inputs, arguments.outputs, arguments.keep)
     if target.suffix.lower() == ".onnx" or (target.exists() and target.samefile(source)):
         raise InvalidError(str(target), "the result would replace an original", "name a new file, such as model.json")
     save(network, target)

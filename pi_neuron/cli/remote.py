@@ -30,12 +30,12 @@ def status(arguments: Namespace) -> int:
 def push(arguments: Namespace) -> None:
     kind, content = read_model_file(arguments.model)
     advice = ""
-    if kind != "pi-neuron" or arguments.inputs or arguments.outputs:
+    if kind != "pi-neuron" or arguments.inputs or arguments.outputs or arguments.keep:
         # Imported only here, so that a plain model file is pushed without waiting for numpy.
         from pi_neuron.formats.any_model import to_network
         from pi_neuron.formats.model.model_json import dumps
 
-        content = dumps(to_network(arguments.model, kind, content, arguments.inputs, arguments.outputs))
+        content = dumps(to_network(arguments.model, kind, content, arguments.inputs, arguments.outputs, arguments.keep))
         if not (arguments.inputs and arguments.outputs):
             advice = " (--inputs and --outputs name the model's columns, in the order of training)"
     options = {"trial": arguments.trial, "partial": "true" if arguments.partial else None}

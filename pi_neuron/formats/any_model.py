@@ -13,16 +13,21 @@ from pi_neuron.formats.model.nielsen import from_nielsen
 from pi_neuron.network.model import Network
 
 
-def load_any(path: str | os.PathLike[str], inputs: Names = None, outputs: Names = None) -> Network:
-    """Read a model file, an ONNX file or Nielsen's JSON. The names go to its columns, in order."""
-    return to_network(Path(path), *read_model_file(Path(path)), inputs, outputs)
+def load_any(path: str | os.PathLike[str], inputs: Names = None, outputs: Names = None, keep: Names = None) -> Network:
+    """Read a model file, an ONNX file or Nielsen's JSON. The names go to its columns, in order.
+
+    `keep` chooses among an ONNX file's outputs, by the names that they have in the file.
+    """
+    return to_network(Path(path), *read_model_file(Path(path)), inputs, outputs, keep)
 
 
-def to_network(path: Path, kind: Kind, content: bytes, inputs: Names, outputs: Names) -> Network:
+def to_network(path: Path, kind: Kind, content: bytes, inputs: Names, outputs: Names, keep: Names = None) -> Network:
     """The network in `content`, which was read from `path`."""
     try:
         if kind == "onnx":
-            network = _from_onnx(content, path.parent, inputs, outputs)
+            network = _from_onnx(content, path.parent, inputs, outputs, keep)
+        elif keep is not None:
+            raise InvalidError("--keep", "this is not an ONNX file", "leave the option out")
         else:
             network = from_nielsen(parse_json(content)) if kind == "nielsen" else loads(content)
         return renamed(network, inputs, outputs)
@@ -30,7 +35,7 @@ def to_network(path: Path, kind: Kind, content: bytes, inputs: Names, outputs: N
         raise error.within(path) from None
 
 
-def _from_onnx(content: bytes, folder: Path, inputs: Names, outputs: Names) -> Network:
+def _from_onnx(content: bytes, folder: Path, inputs: Names, outputs: Names, keep: Names) -> Network:
     try:
         importlib.import_module("onnx")
     except ImportError as error:
@@ -41,4 +46,4 @@ def _from_onnx(content: bytes, folder: Path, inputs: Names, outputs: Names) -> N
         ) from None
     from pi_neuron.formats.onnx.convert import from_onnx
 
-    return from_onnx(content, folder, len(inputs or ()), len(outputs or ()))
+    return from_onnx(content, folder, len(inputs or ()), len(outputs or ()), keep)

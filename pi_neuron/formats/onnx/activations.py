@@ -26,6 +26,22 @@ def with_alpha(draft: NetworkDraft, net: Signal, name: str, alpha: ArrayLike) ->
     return draft.neurons(net, [Activation(name, each) for each in net.spread(alpha).tolist()])
 
 
+def self_gated(draft: NetworkDraft, left: Signal, right: Signal) -> Signal:
+    """The product `(scale * n + shift) * sigmoid(n)`, in either order. Exporters write SiLU as `n * sigmoid(n)`."""
+    for line, gate in ((left, right), (right, left)):
+        net = draft.bare_net(gate, "sigmoid")
+        if net and line.shape == net.shape and (terms := line.in_terms_of(net)):
+            scale, shift = terms
+            silu = draft.neurons(net, "silu").scaled(scale)
+            is_rounding = abs(shift.ravel()) <= 1e-12 * abs(line.bias)
+            return silu if is_rounding.all() else silu.plus(gate.scaled(shift))
+    raise InexactError("it multiplies two values that both depend on the inputs")
+
+
+def _swish(call: Call) -> Value:
+    return self_gated(call.draft, call.x, call.draft.neurons(call.x.scaled(call.attribute("alpha", 1.0)), "sigmoid"))
+
+
 def _clipped(draft: NetworkDraft, signal: Signal, low: ArrayLike, high: ArrayLike) -> Signal:
     signal = signal.broadcast(np.shape(low), np.shape(high))
     functions, anchors, spans = zip(*map(_clipping, signal.spread(low), signal.spread(high)), strict=True)
@@ -107,5 +123,6 @@ RULES: dict[str, Rule] = {
     "Selu": _selu,
     "Sigmoid": _function("sigmoid"),
     "Softplus": _function("softplus"),
+    "Swish": _swish,
     "Tanh": _function("tanh"),
 }

@@ -30,8 +30,24 @@ class Exponential:
     shift: Tensor
 
 
+@dataclass(frozen=True)
+class LogTotal:
+    """`log(sum(exp(scores)))` over a whole row."""
+
+    scores: Signal
+    place: str
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The index of the one element of `winners` that is 1."""
+
+    winners: Signal
+    place: str
+
+
 # No layer computes these, but later nodes may complete one to a function that a layer does compute.
-Unfinished = Gate | Exponential
+Unfinished = Gate | Exponential | LogTotal | Choice
 Value = Tensor | Signal | Unfinished
 
 

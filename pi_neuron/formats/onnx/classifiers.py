@@ -3,9 +3,9 @@
 import numpy as np
 
 from pi_neuron.formats.onnx.activations import log_sigmoid
-from pi_neuron.formats.onnx.call import Call, Rule, Value
+from pi_neuron.formats.onnx.call import Call, LogTotal, Rule, Value
 from pi_neuron.formats.onnx.draft import NetworkDraft
-from pi_neuron.formats.onnx.linear import weighted_rows
+from pi_neuron.formats.onnx.linear import reduced_shape, weighted_rows
 from pi_neuron.formats.onnx.signal import InexactError, Signal, joined
 
 _SOFTMAX_ON_ONE_AXIS = 13  # before this version it spans all the axes from the given one
@@ -55,14 +55,19 @@ def _scores(call: Call) -> Signal:
     return call.x
 
 
-def _log_softmax(call: Call) -> Value:
+def log_softmax(draft: NetworkDraft, scores: Signal) -> Signal:
     """Subtract log(sum(exp(x))), built up in pairs: log(exp(a) + exp(b)) = a + softplus(b - a)."""
-    terms = _scores(call).reshaped((call.x.size,))
+    terms = scores.reshaped((scores.size,))
     while pairs := terms.size // 2:
         a, b, odd = np.split(terms.positions, [pairs, 2 * pairs])
         lead = terms.take(b).plus(terms.take(a).scaled(-1))
-        terms = joined([terms.take(a).plus(call.draft.neurons(lead, "softplus")), terms.take(odd)])
-    return call.x.plus(terms.scaled(-1))
+        terms = joined([terms.take(a).plus(draft.neurons(lead, "softplus")), terms.take(odd)])
+    return scores.plus(terms.scaled(-1))
+
+
+def _log_total(call: Call) -> Value:
+    reduced_shape(call)  # refuses anything but a whole row
+    return LogTotal(call.x, call.draft.place)
 
 
 def _linear_classifier(call: Call) -> list[Value]:
@@ -119,7 +124,8 @@ def _divided(call: Call) -> Value:
 RULES: dict[str, Rule] = {
     "Div": _divided,
     "LinearClassifier": _linear_classifier,
-    "LogSoftmax": _log_softmax,
+    "LogSoftmax": lambda call: log_softmax(call.draft, _scores(call)),
     "Normalizer": _normaliser,
+    "ReduceLogSumExp": _log_total,
     "Softmax": lambda call: _probabilities(call.draft, _scores(call)),
 }

@@ -1,9 +1,12 @@
 """From the bytes of an ONNX file to a verified network."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from pi_neuron.errors import InvalidError
+from pi_neuron.errors import InvalidError, shown
 from pi_neuron.formats.model.naming import numbered
+from pi_neuron.formats.onnx.choices import with_one_hot_outputs
 from pi_neuron.formats.onnx.classifiers import second_class
 from pi_neuron.formats.onnx.graph import blaming, read_graph
 from pi_neuron.formats.onnx.input_layout import InputLayout, possible_layouts
@@ -15,9 +18,11 @@ from pi_neuron.network.model import Network
 from pi_neuron.network.parts import MAX_NAME_LENGTH
 
 
-def from_onnx(content: bytes, folder: Path, input_count: int = 0, output_count: int = 0) -> Network:
+def from_onnx(
+    content: bytes, folder: Path, input_count: int = 0, output_count: int = 0, keep: Sequence[str] | None = None
+) -> Network:
     """`folder` holds any external data. The counts, if known, settle what the file leaves open."""
-    graph = read_graph(content, folder)
+    graph = read_graph(content, folder, keep)
     failures = []
     for layout in possible_layouts(graph.inputs, input_count):
         trace = Trace(graph, layout)
@@ -27,16 +32,23 @@ def from_onnx(content: bytes, folder: Path, input_count: int = 0, output_count: 
         except InvalidError as error:
             failures.append((len(trace.values), error))
     # The layout that came furthest is the one that was meant.
-    raise max(failures, key=lambda failure: failure[0])[1]
+    furthest = max(failures, key=lambda failure: failure[0])[1]
+    if len(graph.outputs) > 1 and keep is None:
+        names = ", ".join(map(shown, graph.outputs))
+        hint = f"{furthest.expected}. If you need only some of its outputs ({names}), name them with --keep"
+        raise type(furthest)(furthest.where, furthest.found, hint)
+    raise furthest
 
 
 def _converted(trace: Trace, output_count: int) -> Network:
-    outputs = trace.outputs()
+    named = trace.outputs()
+    outputs = list(named.values())
+    graph = with_one_hot_outputs(replace(trace.graph, outputs=list(named)), trace.values)
     result = joined(outputs)
     if output_count != result.size and (len(outputs) == 1 or trace.graph.labelled):
         result = second_class(trace.draft, result, trace.graph.labelled) or result
     network = lay_out(trace.draft, result, _input_names(trace.layout))
-    return verified(network, trace.graph, trace.layout, [output.shape for output in outputs])
+    return verified(network, graph, trace.layout, [output.shape for output in outputs])
 
 
 def _input_names(layout: InputLayout) -> list[str]:

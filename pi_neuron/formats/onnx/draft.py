@@ -10,7 +10,6 @@ from pi_neuron.network.model import refuse_past_limit
 from pi_neuron.network.transfer import Activation
 
 LINEAR = Activation("linear")
-SOFTMAX = Activation("softmax")
 
 
 class NetworkDraft:

@@ -1,7 +1,7 @@
 """Reading an ONNX file within limits, and finding the part of its graph that gives the outputs."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +22,7 @@ MAX_NODES = 2_000
 # In one tensor, or in all the stored ones: room for the largest model with its scalers and normalisation.
 MAX_NUMBERS = 2_000_000
 FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE)
-_INTEGERS = (TensorProto.INT32, TensorProto.INT64)
+INTEGERS = (TensorProto.INT32, TensorProto.INT64)
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Input:
 
 @dataclass(frozen=True)
 class Graph:
-    """`nodes` are those that `outputs` need, in order. `labelled` says that a class label was left out."""
+    """`nodes` are those that `outputs` need, in order. `labelled` says that the file also has a class label."""
 
     inputs: list[Input]
     constants: dict[str, Tensor]
@@ -44,7 +44,8 @@ class Graph:
     labelled: bool
 
 
-def read_graph(content: bytes, folder: Path) -> Graph:
+def read_graph(content: bytes, folder: Path, keep: Sequence[str] | None = None) -> Graph:
+    """The part of the graph that gives the outputs named in `keep`, or else all but a classifier's label."""
     with blaming("ONNX", "it should be a whole file, as the exporter wrote it"):
         model = onnx.load_model_from_string(content)
         if not model.graph.output:
@@ -59,9 +60,13 @@ def read_graph(content: bytes, folder: Path) -> Graph:
         nodes = list(graph.node)
         for node in nodes:
             node.domain = node.domain.removesuffix("ai.onnx")
-        kept = [output for output in graph.output if not _is_label(output, nodes)] or list(graph.output)
-        outputs = [output.name for output in kept]
-        inputs = [_input(value) for value in graph.input if value.name not in constants]
+        names = [output.name for output in graph.output]
+        floats = [output.name for output in graph.output if output.type.tensor_type.elem_type not in INTEGERS]
+        unlabelled = [output.name for output in graph.output if not _is_label(output, floats, nodes)] or names
+        outputs = unlabelled if keep is None else _chosen(keep, names)
+        used = _sources(nodes, outputs)
+        given = [value for value in graph.input if keep is None or value.name in used]
+        inputs = [_input(value) for value in given if value.name not in constants]
         _refuse_lost_constants(inputs)
         return Graph(
             inputs=inputs,
@@ -69,7 +74,7 @@ def read_graph(content: bytes, folder: Path) -> Graph:
             nodes=_needed(nodes, outputs),
             outputs=outputs,
             opsets={entry.domain.removesuffix("ai.onnx"): entry.version for entry in model.opset_import},
-            labelled=len(kept) < len(graph.output),
+            labelled=len(unlabelled) < len(names),
         )
 
 
@@ -128,14 +133,14 @@ def _load_external_data(tensors: list[TensorProto], folder: Path) -> None:
 
 def _input(value: ValueInfoProto) -> Input:
     tensor = value.type.tensor_type
-    if tensor.elem_type not in FLOATS + _INTEGERS:
+    if tensor.elem_type not in FLOATS + INTEGERS:
         raise InvalidError(
             f"input {shown(value.name)}",
             f"its type is {TensorProto.DataType.Name(tensor.elem_type).lower()}",
             "export the model with float32 or float64 inputs",
         )
     shape = tuple(axis.dim_value if axis.dim_value > 0 else None for axis in tensor.shape.dim)
-    return Input(value.name, shape if tensor.HasField("shape") else (None, None), tensor.elem_type in _INTEGERS)
+    return Input(value.name, shape if tensor.HasField("shape") else (None, None), tensor.elem_type in INTEGERS)
 
 
 def _refuse_lost_constants(inputs: list[Input]) -> None:
@@ -149,10 +154,40 @@ def _refuse_lost_constants(inputs: list[Input]) -> None:
             )
 
 
-def _is_label(output: ValueInfoProto, nodes: list[NodeProto]) -> bool:
-    if output.type.tensor_type.elem_type not in (*_INTEGERS, TensorProto.STRING, TensorProto.BOOL):
+def _chosen(keep: Sequence[str], names: list[str]) -> list[str]:
+    listed = f"the file's outputs are {', '.join(map(shown, names))}"
+    if not keep or len(set(keep)) < len(keep):
+        raise InvalidError("--keep", f"found {shown(list(keep))}", f"name each wanted output once; {listed}")
+    for name in keep:
+        if name not in names:
+            raise InvalidError("--keep", f"the file has no output {shown(name)}", listed)
+    return list(keep)
+
+
+def _is_label(output: ValueInfoProto, floats: list[str], nodes: list[NodeProto]) -> bool:
+    """Whether this is a class whose scores one of the `floats` outputs gives. Without those, it is a policy's action."""
+    if output.type.tensor_type.elem_type not in (*INTEGERS, TensorProto.STRING, TensorProto.BOOL):
         return False
-    return "label" in output.name or any(node.op_type == "ArgMax" for node in _needed(nodes, [output.name]))
+    if "label" in output.name:
+        return True
+    for pick in (node for node in _needed(nodes, [output.name]) if node.op_type == "ArgMax"):
+        scores = set(pick.input)
+        for node in reversed(nodes):
+            if node.op_type in ("Softmax", "LogSoftmax", "Sigmoid", "Identity") and not scores.isdisjoint(node.output):
+                scores.update(node.input)
+        others = (_sources(nodes, [name]) for name in floats)
+        return any(each & scores and each.isdisjoint(pick.output) for each in others)
+    return False
+
+
+def values_needed(graph: Graph) -> set[str]:
+    """The tensors whose values reach an output. Of the others, only the shapes matter."""
+    return _sources([node for node in graph.nodes if node.op_type not in ("Shape", "Size")], graph.outputs)
+
+
+def _sources(nodes: list[NodeProto], outputs: Collection[str]) -> set[str]:
+    """These tensors, and all that they are computed from."""
+    return {*outputs, *(name for node in _needed(nodes, outputs) for name in node.input)}
 
 
 def _needed(nodes: list[NodeProto], outputs: Collection[str]) -> list[NodeProto]:

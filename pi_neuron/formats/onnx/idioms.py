@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from pi_neuron.formats.onnx.activations import with_alpha
-from pi_neuron.formats.onnx.call import Call, Exponential, Gate, Rule, Unfinished, Value
+from pi_neuron.formats.onnx.call import Call, Choice, Exponential, Gate, LogTotal, Rule, Unfinished, Value
+from pi_neuron.formats.onnx.choices import handed_on
+from pi_neuron.formats.onnx.classifiers import log_softmax
 from pi_neuron.formats.onnx.draft import NetworkDraft
 from pi_neuron.formats.onnx.graph import Tensor
 from pi_neuron.formats.onnx.signal import InexactError, Signal
@@ -19,6 +21,11 @@ def continued(call: Call, value: Unfinished) -> Value | None:
     others = [each for each in call.inputs if each is not value]
     if isinstance(value, Gate):
         return _after_gate(call, value, others)
+    if isinstance(value, Choice):
+        return handed_on(call, value)
+    if isinstance(value, LogTotal):  # PyTorch's Categorical writes a LogSoftmax as `x - logsumexp(x)`
+        is_subtracted = call.node.op_type == "Sub" and call.inputs[0] is value.scores
+        return log_softmax(call.draft, value.scores) if is_subtracted else None
     return _after_exponential(call, value, others)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.model.naming import numbered
-from pi_neuron.formats.onnx.draft import LINEAR, SOFTMAX, NetworkDraft
+from pi_neuron.formats.onnx.draft import LINEAR, NetworkDraft
 from pi_neuron.formats.onnx.graph import Tensor
 from pi_neuron.formats.onnx.signal import Signal, joined
 from pi_neuron.network.model import Layer, Network, Port, refuse_past_limit
@@ -24,7 +24,7 @@ def lay_out(draft: NetworkDraft, result: Signal, input_names: list[str]) -> Netw
     layers: list[Layer] = []
     parameters = 0
     for earlier in reversed(range(depth)):
-        units = _with_whole_softmax(draft, np.unique(net.units)) if earlier else np.arange(draft.input_count)
+        units = _with_whole_layers(draft, np.unique(net.units)) if earlier else np.arange(draft.input_count)
         refuse_past_limit("parameters", parameters := parameters + net.size * (len(units) + 1))
         weights = net.matrix(units)
         if earlier:
@@ -45,8 +45,11 @@ def _ends_in_neurons(draft: NetworkDraft, result: Signal, depth: int) -> bool:
     if depth == 0 or (deep != deep[:, :1]).any():
         return False
     units = deep[:, 0]
-    return all(draft.functions[unit] != SOFTMAX for unit in units) or (
-        len(units) == result.size and np.array_equal(np.sort(units), draft.whole_groups(units[:1]))
+    if not any(draft.functions[unit].transfer.whole_layer for unit in units):
+        return True
+    keeps_order = draft.functions[units[0]].name == "compet"  # the order settles its ties
+    return len(units) == result.size and np.array_equal(
+        units if keeps_order else np.sort(units), draft.whole_groups(units[:1])
     )
 
 
@@ -54,11 +57,12 @@ def _layer(draft: NetworkDraft, wanted: Signal, due: Tensor) -> tuple[Signal, li
     """Net inputs and functions. Where `due`, the element's neuron; elsewhere a linear one that carries it on."""
     units = wanted.units[:, 0]
     functions = [draft.functions[unit] if here else LINEAR for unit, here in zip(units, due, strict=True)]
-    if SOFTMAX in functions and len(set(draft.groups[units])) > 1:
+    whole = [unit for unit, function in zip(units, functions, strict=True) if function.transfer.whole_layer]
+    if whole and len(set(draft.groups[units])) > 1:
         raise InvalidError(
-            draft.places[draft.groups[units[functions.index(SOFTMAX)]]],
+            draft.places[draft.groups[whole[0]]],
             "it has other neurons beside it",
-            "a softmax takes a whole layer: export that part as a model of its own",
+            f"{draft.functions[whole[0]].name} takes a whole layer: export that part as a model of its own",
         )
     parts = [draft.nets(units[due])] if due.any() else []
     if not due.all():
@@ -66,6 +70,6 @@ def _layer(draft: NetworkDraft, wanted: Signal, due: Tensor) -> tuple[Signal, li
     return joined(parts).take(np.argsort(np.argsort(~due, kind="stable"))), functions
 
 
-def _with_whole_softmax(draft: NetworkDraft, units: Tensor) -> Tensor:
-    shared = np.array([draft.functions[unit] == SOFTMAX for unit in units])
+def _with_whole_layers(draft: NetworkDraft, units: Tensor) -> Tensor:
+    shared = np.array([draft.functions[unit].transfer.whole_layer for unit in units])
     return np.union1d(units, draft.whole_groups(units[shared]))

@@ -4,6 +4,7 @@ from functools import reduce
 
 import numpy as np
 
+from pi_neuron.formats.onnx.activations import self_gated
 from pi_neuron.formats.onnx.call import Call, Rule, Value
 from pi_neuron.formats.onnx.draft import NetworkDraft
 from pi_neuron.formats.onnx.graph import Tensor
@@ -69,6 +70,25 @@ def _gemm(call: Call) -> Value:
     return _sum(call.draft, product, _times(rest[0], call.attribute("beta", 1)))
 
 
+def _convolution(call: Call) -> Value:
+    """A kernel that covers the whole input once is a dense layer. MATLAB exports them so."""
+    x, kernels = call.x, call.constant(1)
+    is_one_cell = set(kernels.shape[2:]) == {1}
+    is_padded = any(call.attribute("pads", ())) or (b"SAME" in call.attribute("auto_pad", b"") and not is_one_cell)
+    is_dilated = set(call.attribute("dilations", [1])) != {1} and not is_one_cell
+    if kernels.ndim < 3 or x.shape != (1, *kernels.shape[1:]) or is_padded or is_dilated:
+        raise InexactError("it is part of a convolutional network")
+    sums = _product(call.draft, x.reshaped((1, x.size)), kernels.reshape(len(kernels), -1).T)
+    return sums.scaled(1, call.constant(2, 0)).reshaped((1, len(kernels), *[1] * (kernels.ndim - 2)))
+
+
+def _multiplied(call: Call) -> Value:
+    left, right = call.inputs
+    if isinstance(left, Signal) and isinstance(right, Signal):
+        return self_gated(call.draft, left, right)
+    return Signal.scaled(*call.signal_and_constant())
+
+
 def _batch_normalisation(call: Call) -> Value:
     if call.attribute("training_mode") or any(call.node.output[1:]):
         raise InexactError("it uses each batch's statistics: the model was exported in training mode, without eval()")
@@ -78,12 +98,18 @@ def _batch_normalisation(call: Call) -> Value:
     return call.x.scaled(1, -mean).scaled(scale / deviation, shift)
 
 
-def _reduced(call: Call) -> Value:
+def reduced_shape(call: Call) -> tuple[int, ...]:
+    """The shape of a reduction's result. It must run along one whole row."""
     axes: Tensor = np.ravel(call.attribute("axes") or call.constant(1, np.nan))
     if np.isnan(axes).any() or np.prod(np.take(call.x.shape, axes)) != call.x.size or 0 in axes % len(call.x.shape):
         raise InexactError("it does not sum along one whole row")
     kept = call.x.positions.sum(tuple(axes), keepdims=True)
-    shape = (kept if call.attribute("keepdims", 1) else kept.squeeze(tuple(axes))).shape
+    shape: tuple[int, ...] = (kept if call.attribute("keepdims", 1) else kept.squeeze(tuple(axes))).shape
+    return shape
+
+
+def _reduced(call: Call) -> Value:
+    shape = reduced_shape(call)
     weight = 1 / call.x.size if call.node.op_type == "ReduceMean" else 1.0
     return call.draft.refuse_skips(call.x.mapped(np.full((1, call.x.size), weight), shape))
 
@@ -101,11 +127,12 @@ def _scaler(call: Call) -> Value:
 RULES: dict[str, Rule] = {
     "Add": _total,
     "BatchNormalization": _batch_normalisation,
+    "Conv": _convolution,
     "Gemm": _gemm,
     "LinearRegressor": _regressor,
     "MatMul": lambda call: _product(call.draft, *call.inputs),
     "Mean": lambda call: _times(_total(call), 1 / len(call.inputs)),
-    "Mul": lambda call: Signal.scaled(*call.signal_and_constant()),
+    "Mul": _multiplied,
     "Neg": lambda call: call.x.scaled(-1),
     "ReduceMean": _reduced,
     "ReduceSum": _reduced,

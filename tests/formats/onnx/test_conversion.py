@@ -106,7 +106,7 @@ def test_a_graph_keeps_its_meaning(convert, body):
         (H + "t = Tanh(h); y = Add(t, x)", r"'y' \(Add\).*skip connection"),
         (H + "t = Tanh(h); j = Concat<axis=1>(t, x); y = ReduceSum(j, second)", "skip connection"),
         (H + "y = Gelu(h)", r"'y' \(Gelu\)"),
-        (H + "s = Sigmoid(h); y = Mul(h, s)", r"'y' \(Mul\)"),
+        (H + "s = Sigmoid(h); y = Mul(x, s)", r"'y' \(Mul\)"),
         (H + "i = Cast<to=7>(h); y = Cast<to=1>(i)", r"'i' \(Cast\).*int64"),
         (H + "i = Cast<to=10>(h); y = Cast<to=1>(i)", r"'i' \(Cast\).*float16"),
         (H + "c = Greater(h, zero); y = Cast<to=1>(c)", r"'c' \(Greater\).*jumps"),

@@ -165,7 +165,7 @@ def _chosen(keep: Sequence[str], names: list[str]) -> list[str]:
 
 
 def _is_label(output: ValueInfoProto, floats: list[str], nodes: list[NodeProto]) -> bool:
-    """Whether this is a class whose scores one of the `floats` outputs gives. Without those, it is a policy's action."""
+    """Whether this is a class whose scores one of the `floats` outputs gives. Otherwise it is an action."""
     if output.type.tensor_type.elem_type not in (*INTEGERS, TensorProto.STRING, TensorProto.BOOL):
         return False
     if "label" in output.name:

@@ -110,12 +110,13 @@ def test_listed_drivers_make_a_new_release_and_are_installed_in_it(checkout, tmp
     assert run(tmp_path / "release/bin/python", "-m", "my_parts").stdout == "second\n"
 
 
-def test_only_a_32_bit_system_takes_a_range_of_numpy():
+def test_only_a_32_bit_system_takes_a_range_of_what_piwheels_must_build():
     lock = (PROJECT / "deploy/requirements.txt").read_text().strip()
     oldest = re.search(r'"numpy(>=[\d.]+)"', (PROJECT / "pyproject.toml").read_text())[1]
+    relaxed = lock.replace("numpy==", f"numpy{oldest},<=").replace("pyyaml==", "pyyaml>=6,<=")
     assert evaluate("requirements_for arm64") == lock
     for machine in ("armhf", "armv6l", "armv7l"):
-        assert evaluate(f"requirements_for {machine}") == lock.replace("numpy==", f"numpy{oldest},<=") != lock
+        assert evaluate(f"requirements_for {machine}") == relaxed != lock
 
 
 def on_a_bare_system(folder, machine):

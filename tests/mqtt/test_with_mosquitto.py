@@ -65,7 +65,8 @@ def shed(new_daemon, broker, client):
 
 
 def test_values_are_logical_and_a_fault_is_never_a_number(shed, client):
-    assert client.heard(SHORTFALL)[-1] == client.heard(TEMP)[-1] == "unavailable"
+    client.expect(SHORTFALL, "unavailable")
+    client.expect(TEMP, "unavailable")
     measure(client, 12.5)
     client.expect(SHORTFALL, "7.5")
     client.expect(HEATER, "1")
@@ -73,12 +74,13 @@ def test_values_are_logical_and_a_fault_is_never_a_number(shed, client):
     assert shed.levels(17)[-1] == 0
     client.send("zigbee2mqtt/shed", "unavailable")
     client.expect(f"{BASE}/faults", "temp")
-    assert [client.heard(topic)[-1] for topic in (TEMP, HEATER, f"{HEATER}/reason")] == ["unavailable", "0", "fault"]
+    for topic, text in ((TEMP, "unavailable"), (HEATER, "0"), (f"{HEATER}/reason", "fault")):
+        client.expect(topic, text)
     measure(client, 15)
     client.expect(SHORTFALL, "5")
     shed.http.post("/api/stop")
     client.expect(f"{BASE}/stopped", "1")
-    assert client.heard(SHORTFALL)[-1] == "unavailable"
+    client.expect(SHORTFALL, "unavailable")
     assert set(client.heard(SHORTFALL)) == {"unavailable", "7.5", "5"}
 
 

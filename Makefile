@@ -1,4 +1,5 @@
 PYTHON ?= python3
+DEMO ?= kettle
 BIN := .venv/bin
 
 .PHONY: demo test quick lint bench soak clean

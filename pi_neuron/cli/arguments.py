@@ -51,17 +51,17 @@ def _add_local_commands(add: AddCommand) -> None:
     check.add_argument("config", type=Path, metavar="CONFIG")
     _add_state_dir(check)
 
-    prove = add("prove", "prove:prove", "prove a config's requirements of a model, for every reading")
+    prove = add("prove", "prove:prove", "prove that a model meets the config's requirements, for every reading")
     prove.add_argument("config", type=Path, metavar="CONFIG")
     prove.add_argument("model", type=Path, nargs="?", metavar="MODEL", help="default: the config's")
-    prove.add_argument("--seconds", type=float, metavar="S", help="the most time to take; default: 10")
+    prove.add_argument("--seconds", type=float, metavar="S", help="the time limit; default: 10")
     prove.add_argument("--json", action="store_true", help="print the verdicts and ranges as JSON")
 
     wiring = add("wiring", "wiring:wiring", "show how to wire a config, with its parts and its config.txt lines")
     wiring.add_argument("config", type=Path, metavar="CONFIG")
     wiring.add_argument("-o", "--output", type=Path, metavar="FILE.svg", help="draw it instead")
 
-    doctor = add("doctor", "doctor:doctor", "try a config on this Pi, and say how to mend what fails; drives no output")
+    doctor = add("doctor", "doctor:doctor", "try a config on this Pi, and say how to fix what fails; drives no output")
     doctor.add_argument("config", type=Path, nargs="?", metavar="CONFIG", help="default: the installed service's")
     doctor.add_argument("--simulate", action="store_true", help="read simulated sensors, and list what a Pi needs")
     _add_state_dir(doctor)
@@ -81,7 +81,7 @@ def _add_local_commands(add: AddCommand) -> None:
 
     safe = add("safe", "safe:safe", "drive every output to its safe value; stops a running daemon")
     safe.add_argument("config", type=Path, nargs="?", metavar="CONFIG", help="default: the installed service's")
-    safe.add_argument("--in-use", action="store_true", help="only what the last run left in use; reads no config")
+    safe.add_argument("--in-use", action="store_true", help="only the pins that a crashed run left; reads no config")
     _add_board_options(safe)
 
     predict = add("predict", "predict:predict", "print a model's outputs as CSV, one row for each row of a table")
@@ -98,7 +98,7 @@ def _add_local_commands(add: AddCommand) -> None:
     replay.add_argument("--json", action="store_true", help="print the report as JSON")
     _add_table_options(replay)
 
-    bench = add("bench", "bench:bench", "find the rate that this machine holds with a model; touches no pin")
+    bench = add("bench", "bench:bench", "find the highest loop rate for a model on this machine; touches no pin")
     bench.add_argument("config", type=Path, metavar="CONFIG")
     bench.add_argument("--model", type=Path, help="in place of the config's model")
     bench.add_argument("--seconds", type=float, default=1.0, metavar="S", help="for each rate; default: 1")
@@ -119,11 +119,11 @@ def _add_rule_command(add: AddCommand) -> None:
 
 def _add_table_options(command: Parser) -> None:
     option = command.add_argument_group("reading the table").add_argument
-    option("--column", action="append", metavar="NAME=HEADER", help="the column or series that holds a name, or time")
+    option("--column", action="append", metavar="NAME=HEADER", help="read NAME (or time) from this column or series")
     option("--date-order", metavar="ORDER", help="dmy, mdy or ymd, where the dates leave it open")
     option("--time-unit", metavar="UNIT", help="of a time that is a number: ns, us, ms, s, min, h or days")
     option("--timezone", metavar="ZONE", help="of dates that give none, such as Europe/Berlin")
-    option("--empty", metavar="MEANING", help="hold: an empty cell repeats the value above; fault: it never does")
+    option("--empty", metavar="MEANING", help="of an empty cell: hold repeats the value above, fault is no reading")
 
 
 def _add_train_command(add: AddCommand) -> None:
@@ -138,8 +138,8 @@ def _add_train_command(add: AddCommand) -> None:
     option("--activation", metavar="NAME", help="the hidden layers' function; default: tanh")
     option("--output-activation", type=_listed, metavar="NAME", help="one, or one for each output; default: chosen")
     option("--from", dest="start", type=Path, metavar="MODEL", help="continue from this model")
-    option("--config", type=Path, metavar="CONFIG", help="deliver a model that fits it and meets its requirements")
-    option("--hold-out", type=float, metavar="SHARE", help="of the rows, to judge by; default: 0.15, or 0 if few")
+    option("--config", type=Path, metavar="CONFIG", help="make the model fit this config and its requirements")
+    option("--hold-out", type=float, metavar="SHARE", help="of rows kept for validation; default: 0.15, or 0 if few")
     option("--target-error", type=float, metavar="E", help="stop once each output's RMS error is this low")
     option("--seed", type=int, default=0, metavar="N", help="default: 0")
 
@@ -151,8 +151,8 @@ def _add_tune_command(add: AddCommand) -> None:
     option("tables", type=Path, nargs="+", metavar="CSV", help="a step test, or ordinary days")
     _add_table_options(tune)
     option("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
-    option("--plot", type=Path, metavar="FILE.svg", help="draw the twin's fit and the predictions")
-    option("--gentle", type=float, default=1.0, metavar="FACTOR", help="above 1 for less wear, below 1 to hold tighter")
+    option("--plot", type=Path, metavar="FILE.svg", help="draw the fit and the predicted responses")
+    option("--gentle", type=float, default=1.0, metavar="FACTOR", help="above 1 for less wear, below 1 for less error")
     option("--seed", type=int, default=0, metavar="N", help="default: 0")
     option("--json", action="store_true", help="print the report as JSON")
 
@@ -184,7 +184,7 @@ def _add_remote_commands(add: AddCommand) -> None:
     set_inputs.set_defaults(handler="controls:set_inputs")
     set_inputs.add_argument("values", nargs="+", metavar="NAME=VALUE", help="a number, on, off, or none for no reading")
 
-    override = remote("override", "take the network's place on outputs for a while, under the guards", "controls")
+    override = remote("override", "set outputs by hand for a while; the guards still apply", "controls")
     override.add_argument("values", nargs="+", metavar="NAME=VALUE", help="a number, on, off, or auto to end it")
     override.add_argument("--for", dest="duration", metavar="DURATION", help="such as 10m; default: max_override")
 
@@ -206,7 +206,7 @@ def _add_remote_commands(add: AddCommand) -> None:
     rollback = remote("rollback", "end a trial, or go back to an earlier version")
     rollback.add_argument("version", type=int, nargs="?", metavar="N", help="default: one step back")
     rollback.add_argument("--partial", action="store_true", help="allow a model that omits outputs")
-    explore = remote("explore", "step the goals' outputs until the plant's answer is clear, for `tune`", "explore")
+    explore = remote("explore", "run a step test on the goals' outputs, and record it for `tune`", "explore")
     explore.add_argument("-o", "--output", type=Path, required=True, metavar="CSV", help="the recording to write")
     explore.add_argument("--patience", metavar="DURATION", help="how long an output may show no effect; default: 20m")
     explore.add_argument("--fetch", action="store_true", help="only write what the last test has recorded")

@@ -1,1 +1,1 @@
-"""The processes: a supervisor, and under it the loop and the API."""
+"""The processes: a supervisor, and under it the loop, the API, the slow sensors and the alerts."""

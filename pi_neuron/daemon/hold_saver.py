@@ -1,4 +1,4 @@
-"""Getting the holds from one run to the next."""
+"""Saves stops, latches and trips, and restores them in the next run."""
 
 import time
 from contextlib import suppress

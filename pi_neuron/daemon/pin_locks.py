@@ -1,4 +1,7 @@
-"""One daemon for each real pin. The kernel's own claim lapses while a loop restarts, and names nobody."""
+"""Locks that keep a second daemon off a real pin.
+
+The kernel's own claim is not enough: it ends while a loop restarts, and does not say which daemon has the pin.
+"""
 
 import os
 import socket

@@ -1,4 +1,4 @@
-"""A daemon's life, in order: take the locks, make the pins safe, supervise, and leave a true record."""
+"""A daemon's life, in order: take the locks, make the pins safe, supervise, and record how it ended."""
 
 import importlib
 import os

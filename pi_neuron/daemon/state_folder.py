@@ -91,7 +91,7 @@ class StateFolder:
         return record
 
     def write(self, record: RunRecord) -> None:
-        """In place: the file is also the lock, and it means nothing after a power cut."""
+        """Overwrite the record in place, since the file is also the lock. It need not survive a power cut."""
         content = json.dumps(asdict(record)).encode().ljust(_RECORD_BYTES)
         try:
             os.pwrite(self._descriptor, content, 0)

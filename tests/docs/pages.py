@@ -3,11 +3,16 @@
 import re
 import shlex
 from collections import Counter
+from itertools import accumulate
 from pathlib import Path
 
 from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[2]
+
+
+def config_after(config, block):
+    return f"{config}\n{block}" if block.startswith("# Add to the config\n") else block
 
 
 class Page:
@@ -22,6 +27,10 @@ class Page:
         """Each (language, text), in the page's order."""
         fences = [(token.info, token.content) for token in self._tokens if token.type == "fence"]
         return [fence for fence in fences if not languages or fence[0] in languages]
+
+    def configs(self):
+        """Each TOML block. One that is marked as an addition comes joined to the config before it."""
+        return list(accumulate((text for _, text in self.blocks("toml")), config_after))
 
     def spans(self):
         return [token.content for token in self._inline if token.type == "code_inline"]

@@ -44,7 +44,7 @@ def wrong_configs(page):
     A block that begins with a file's name is part of a driver's package, which test_added_drivers.py installs.
     """
     filling = {"inputs": {"any_input": {"type": "remote"}}, "outputs": {"any_output": {"type": "value"}}}
-    for _, block in page.blocks("toml"):
+    for block in page.configs():
         try:
             document = tomllib.loads(block)
             if not re.match(r"# \S+\.toml\n", block):

@@ -12,9 +12,11 @@ from pathlib import Path
 import pytest
 from onnx import TensorProto, helper, save
 
+from pi_neuron.demos.kettle.world import World
 from tests.daemons import AND, COMMAND, XOR, XOR_CONFIG, cli, program
 from tests.docs.pages import PAGES, Page, commands_in, script_of
 
+START = Page("docs/start.md")
 USUAL_URL = "http://127.0.0.1:8080"
 PROGRAMS = {"cd", "curl", "printf"}
 # Not `safe` or `doctor`, which reach real pins, nor `demo` or `bench`, which are long and have their own tests.
@@ -27,13 +29,13 @@ def starts_a_daemon(words):
     return words[:2] == ["pi-neuron", "run"] and "--simulate" in words
 
 
-def may_run(words):
+def may_run(words, commands=COMMANDS):
     """Only what is known to stay inside the test's folder and daemon."""
     if any(re.search(r"(^|[>=])[/~]|\.\.|://|^--url", word.replace(USUAL_URL, "URL")) for word in words):
         return False
     if "DIGEST" in words:  # the reader fills it in
         return False
-    return words[0] in PROGRAMS or starts_a_daemon(words) or (words[0] == "pi-neuron" and words[1] in COMMANDS)
+    return words[0] in PROGRAMS or starts_a_daemon(words) or (words[0] == "pi-neuron" and words[1] in commands)
 
 
 def imports_only_ours(source):
@@ -111,7 +113,7 @@ class Reader:
             self.daemon.arguments = [*commands[-1][1:], "--port", "0"]
             self.daemon.start()
             return ""
-        needs_daemon = re.search(r"curl|pi-neuron (?!init|check|wiring|convert|rule|train|predict)", script)
+        needs_daemon = re.search(r"curl|pi-neuron (?!init|check|wiring|convert|rule|train|tune|prove|predict)", script)
         if needs_daemon and not self.daemon.process:
             self.daemon.start()
         if "curl" in script:
@@ -133,17 +135,35 @@ def follow(new_daemon, monkeypatch):
     return follow
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES[1:] if any(examples_of(page))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page.name != START.name and any(examples_of(page))], ids=lambda page: page.name
+)
 def test_the_examples_run(page, follow):
     follow(page)
 
 
-def test_the_readme_leads_from_a_demo_to_a_trial_of_new_weights(follow):
-    readme = PAGES[0]
-    reader = follow(readme)
-    assert reader.daemon.state()["name"] == "greenhouse"
-    (push,) = (span for span in readme.spans() if span.startswith("pi-neuron push"))
-    reader.type(push)
+def record_the_simulated_kettle(path):
+    """Write a step test of the demo's kettle. `explore` would record one in real time, which takes a minute."""
+    kettle, rows = World(), ["time,temp,heater"]
+    for tick in range(1200):
+        heater = float(tick % 400 in range(50, 200))
+        rows.append(f"{tick / 10},{kettle.measure()['temp']},{heater}")
+        kettle.move(0.1, {"heater": heater})
+    Path(path).write_text("\n".join(rows), "utf-8")
+
+
+def test_the_start_page_leads_from_an_empty_folder_to_a_trial_of_proved_weights(new_daemon, monkeypatch):
+    reader = Reader(START, new_daemon, monkeypatch)
+    reader.daemon.model.unlink()
+    configs = iter(START.configs())
+    for language, block in START.blocks("toml", "sh", "console"):
+        script, shown = script_of(language, block)
+        if language == "toml":
+            reader.daemon.config.write_text(next(configs), "utf-8")
+        elif script.startswith("pi-neuron explore"):
+            record_the_simulated_kettle(script.split()[-1])
+        elif all(may_run(words, COMMANDS | {"tune", "prove", "set"}) for words in commands_in(script)):
+            assert shown in (None, reader.type(script))
     assert reader.daemon.state()["trial"]
 
 

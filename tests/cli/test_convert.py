@@ -21,6 +21,12 @@ def test_convert_writes_a_named_model_with_checks(exported, tmp_path):
     assert network.predict([[1, 0]])[0, 0] == pytest.approx(0.7310586)
 
 
+def test_convert_takes_the_chosen_outputs(tmp_path):
+    source = write_graph(tmp_path, "value = Tanh(x); y = Relu(x)", outputs="float[N,3] value, float[N,3] y")
+    cli("convert", source, tmp_path / "model.json", "--keep", "y")
+    assert pi_neuron.load(tmp_path / "model.json").predict([[-1, 2, 3]]).tolist() == [[0, 2, 3]]
+
+
 def test_convert_keeps_the_original(exported):
     before = exported.read_bytes()
     assert "name a new file" in cli("convert", exported, exported).stderr

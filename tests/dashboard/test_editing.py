@@ -74,6 +74,12 @@ def test_the_function_and_its_parameter_are_one_neurons(xor, dashboard):
     expect(page.get_by_label("Result")).to_have_text("\N{MINUS SIGN}5")
     page.get_by_label("Function", exact=True).select_option("softmax")
     wait_until(lambda: model_of(xor)["layers"][0]["activation"] == "softmax")
+    page.get_by_label("Function", exact=True).select_option("silu")
+    wait_until(lambda: model_of(xor)["layers"][0]["activation"] == "silu")
+    expect(page.locator("figure.curve")).to_be_visible()
+    page.get_by_label("Function", exact=True).select_option("compet")
+    wait_until(lambda: model_of(xor)["layers"][0]["activation"] == "compet")
+    expect(page.locator("figure.curve")).to_be_hidden()
 
 
 def test_someone_elses_trial_must_be_taken_over_first(xor, dashboard):

@@ -47,7 +47,7 @@ def meet_requirements(network: Network, config: Config) -> tuple[Network, list[s
         proof = prove_bound(config, result, DEFAULT_SECONDS)
     return result, [
         f"Proved: {requirement.text}"
-        + " (built in as a cap, since the trained weights did not prove)" * (index in built_in)
+        + " (built in as a cap, since the trained weights were not proved)" * (index in built_in)
         for index, requirement in enumerate(config.requirements)
     ]
 

@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 
 # This file names the run, and is removed when that ends in good order.
 MARK_NAME = "alerts.running"
-# How long a daemon that cannot run stays, with its outputs safe, to say so.
+# How long a daemon that cannot run waits, with its outputs safe, for its alert to be sent.
 LAST_WORD_PATIENCE = 20.0
-# What follows a note this closely goes in the same message, as a crash and its end do.
+# Events this close together go in one message, such as a crash and the recovery from it.
 GATHER_TIME = 0.5
 
 
@@ -39,12 +39,12 @@ class Alerts:
         self.child = Child("alerts", self._run, longest_pause=30.0, only_files=only_files)
 
     def crashed(self, process: str, news: str) -> None:
-        # A sensors' process that stays away shows as faults.
+        # A sensors' process that stays down is reported through its inputs' faults.
         if subject := {"loop": LOOP_CRASH, "API": API_CRASH}.get(process):
             self._notes.begin(subject, f"Crash: {news}.")
 
     def cannot_run(self, cause: str) -> None:
-        """Only the first cause is told."""
+        """Only the first cause is reported."""
         self._notes.begin(CANNOT_RUN, f"The daemon cannot run, and nothing is in control: {cause}.")
 
     def serving(self, models: "Models") -> None:
@@ -60,14 +60,14 @@ class Alerts:
             self.cannot_run("the journal has the cause")
         self.child.end(LAST_WORD_PATIENCE if failed else 0.0)
         with suppress(OSError):
-            # A mark of an earlier run stands for a crash that has not been told yet.
+            # A marker file from an earlier run means a crash that has not been reported yet.
             if self._mark.read_text(errors="replace").endswith(self._launch.scratch.name):
                 self._mark.unlink()
                 files.sync(self._mark.parent)
 
     def _follow_model(self, models: "Models") -> None:
         idle = threading.Event()  # never set; unlike time.sleep, its wait also works under libfaketime
-        while problem := models.problem:  # only a start finds fault with a stored model
+        while problem := models.problem:  # a stored model is only ever refused at a start
             if not problem.endswith("still being proved"):
                 self._notes.begin(NO_MODEL, f"No model runs, and outputs rest at their safe values: {problem}.")
             idle.wait(1.0)
@@ -97,7 +97,7 @@ class Alerts:
             post.tend(now)
 
     def _take_mark(self, ledger: "Ledger", now: float) -> None:
-        """Tell of a run that left its mark behind, and put this run's in its place."""
+        """Report an earlier run that left its marker file behind, and write this run's marker."""
         boot, run = boot_id(), self._launch.scratch.name
         with suppress(OSError):
             last_boot, _, last_run = self._mark.read_text(errors="replace").partition(" ")

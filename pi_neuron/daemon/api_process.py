@@ -77,7 +77,7 @@ def main(launch: Launch, lifeline: int, ready: int, first: bool, alerts: "Alerts
 
 
 def _end(duties: list[Callable[[], object]]) -> None:
-    """SQLite and the open connections need no goodbye."""
+    """Do the last duties, then exit at once. SQLite and the open connections need no orderly close."""
     try:
         for duty in duties:
             duty()

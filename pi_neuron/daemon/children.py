@@ -16,7 +16,7 @@ from pi_neuron.timing import NEVER
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
 DAMAGED_STORE_EXIT = 65
-EXPLAINED_EXIT = 78  # the child has said what the user must mend
+EXPLAINED_EXIT = 78  # the child has logged what the user must fix
 STEADY_AFTER = 30.0
 FIRST_PAUSE = 0.25
 # A killed process is gone in milliseconds, unless the kernel or a debugger holds it.

@@ -21,7 +21,7 @@ REAL_TIME_PRIORITY = 20
 def main(launch: Launch, lifeline: int, feed: SensorFeed | None) -> None:
     launch.http_listener.close()
     terminated = signal_pipe(signal.SIGTERM)
-    # Before any thread starts, so that none of lower priority can sit on the interpreter's lock.
+    # Before any thread starts, so that no thread of lower priority can hold the interpreter's lock.
     ask_for_real_time()
     sys.setswitchinterval(0.0002)
     board = launch.board.open(launch.scratch)

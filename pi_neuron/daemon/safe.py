@@ -17,7 +17,7 @@ PATIENCE = 20.0
 
 
 def make_safe(plan: SafePlan, choice: BoardChoice, scratch: Path) -> bool:
-    """Works in a child, since the caller must stay fit to fork. If it fails, it has said why."""
+    """Make the outputs safe in a child process, so that the caller can still fork. The child logs any failure."""
     try:
         child = Process("safety", lambda: _claim_all(plan, choice, scratch))
     except OSError as error:

@@ -28,7 +28,7 @@ def remove_scratch(path: Path) -> None:
 
 
 def _make() -> Path:
-    # Memory is the second choice: a full disk must not stand between a heater and its safe value.
+    # Fall back to a folder in memory, so that outputs can be made safe even when the disk is full.
     for parent in (os.environ.get("RUNTIME_DIRECTORY"), "/dev/shm"):
         try:
             return Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=parent))

@@ -15,7 +15,7 @@ from pi_neuron.loop.pins import safe_plan
 from pi_neuron.loop.sensor_feed import SensorFeed
 from pi_neuron.timing import NEVER
 
-# Until its first tick a loop has only claimed safe levels, so it may take its time.
+# A loop may be slow to start, since the outputs are safe until its first tick.
 LOOP_START_PATIENCE = 30.0
 SAFE_RETRY_INTERVAL = 1.0
 # A loop that takes longer than this over a stop is killed, whatever its watchdog allows.
@@ -38,7 +38,7 @@ class Supervisor:
         self._feed = SensorFeed() if needed else None
         only_files = [self._lifeline, self._feed.sender.fileno()] if self._feed else []
         self._sensors = Child("sensors", self._be_sensors, longest_pause=2.0, only_files=only_files)
-        self._sensors.start_at = NEVER  # it starts and ends with each loop, which so gets fresh readings at once
+        self._sensors.start_at = NEVER  # it restarts with each loop, to give that fresh readings at once
         self._alerts = None
         if launch.config.notify:
             from pi_neuron.daemon.alerts import Alerts
@@ -101,7 +101,7 @@ class Supervisor:
         api_process.main(self._launch, self._lifeline, self._ready_writer, not self._ready, self._alerts)
 
     def _see_to_stop(self) -> None:
-        """A stop reaches the pins through the loop. With none they are safe already, and a stuck one is killed."""
+        """See that a stop reaches the pins: kill a loop that is stuck. With no loop, they are safe already."""
         holds = self._launch.holds
         stamp = holds.stop_stamp
         if not holds.stop_is_pending:
@@ -166,7 +166,7 @@ class Supervisor:
             systemd.notify(f"READY=1\nSTATUS={launch.url}")
 
     def _bury(self, child: Child, frozen: bool = False) -> bool:
-        """Clear up after a child, and plan the next. False if there is no point in one."""
+        """Clean up after a child and schedule its restart. Return False if a restart cannot help."""
         status = self._end_loop() if child is self._loop else child.end()
         is_vital = not (self._alerts and child is self._alerts.child)
         if (is_vital and not self._ready and not frozen and status > 0) or (

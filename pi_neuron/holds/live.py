@@ -1,4 +1,4 @@
-"""The one owner of the stop and the latches while a daemon runs: a few words of shared memory.
+"""The stop and the latches of a running daemon, kept in a small block of shared memory.
 
 Any process sets a hold by writing one word, which needs no lock, no disk and no other process. The loop obeys the
 words and the supervisor saves them. A hold is stamped with the current round, and each resume begins a new round. It

@@ -49,7 +49,7 @@ def _held_by_one(latch: Latch, config: Config) -> dict[str, float]:
     for name, output in config.outputs.items():
         pins = tuple(sorted(output.pins().values()))
         if name == latch.output or set(pins) & set(latch.pins):
-            # Only the very same output stays on, since another load may hang on that pin or name by now.
+            # Only an unchanged output stays on, since that pin or name may now belong to another load.
             unchanged = name == latch.output and pins == latch.pins and _is_possible(latch.value, output)
             held[name] = latch.value if unchanged or (latch.value == 0 and output.zero_is_off) else output.safe
     return held

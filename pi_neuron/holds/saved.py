@@ -12,7 +12,7 @@ from pi_neuron import files
 from pi_neuron.errors import StorageError
 from pi_neuron.journal import log
 
-# Both are overwritten in place, one after the other. So a power cut leaves one whole, and a full disk is no obstacle.
+# Both files are overwritten in place, in turn. So a power cut leaves one intact, and saving works on a full disk.
 FILE_NAMES = ("holds", "holds.copy")
 BLOCK = 4096
 

@@ -64,7 +64,7 @@ class Announcer:
             _say(logging.INFO, topic, f"output {name} released by cutoff (now: {reason.name})")
 
     def _new_latch(self, guard: CutoffGuard, engine: Engine) -> None:
-        """A latch gets a line whatever holds its output, under a topic that a flapping output does not use up."""
+        """Log each new latch. It has its own rate limit, so that a flapping output cannot hide it."""
         self._latched ^= {guard}
         if not guard.latched:
             return

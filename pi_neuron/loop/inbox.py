@@ -5,7 +5,7 @@ import socket
 from pi_neuron.loop.framing import Receiver, frame
 from pi_neuron.loop.messages import Hello
 
-# Past this, the API process has stopped reading; it gets all that matters anew when it reconnects.
+# A longer backlog means that the API process has stopped reading. It catches up when it reconnects.
 MAX_UNSENT = 1_000_000
 
 

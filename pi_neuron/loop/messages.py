@@ -40,7 +40,7 @@ class Override:
 
 @dataclass(frozen=True)
 class Ping:
-    """Only answer, after a look at the holds."""
+    """Ask the loop to check the stop and the latches, and then to answer."""
 
 
 @dataclass(frozen=True)

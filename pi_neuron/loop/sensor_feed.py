@@ -18,7 +18,7 @@ class SensorFeed:
         self.receiver, self.sender = socket.socketpair(type=socket.SOCK_DGRAM | socket.SOCK_NONBLOCK)
 
     def send(self, index: int, result: float | PiNeuronError) -> None:
-        """Stamped here, so that a reading that was held up cannot pass for a fresh one."""
+        """Send a reading with the present time, so that a delayed one is not mistaken for a fresh one."""
         if isinstance(result, PiNeuronError):
             result = UnavailableError(*(str(text)[:_LONGEST_TEXT] for text in result.args[:3]))
         with suppress(BlockingIOError):

@@ -77,7 +77,7 @@ class Ticker:
 
     def follow_holds(self) -> None:
         """Take up any stop or resume. It reaches the pins with the next tick."""
-        if self._follower.follow(may_run=self._restored):  # outputs stay safe until the store has had its say
+        if self._follower.follow(may_run=self._restored):  # outputs stay safe until the stored state arrives
             self._flags |= RESUMED
         if self._holds.stopped and not self._was_stopped:
             log.warning("stopped: every output is held safe until a resume", extra={"topic": "stop"})
@@ -139,7 +139,7 @@ class Ticker:
 
     def _do_chores(self, now: float, row: bytes) -> None:
         self._next_poll = now + POLL_INTERVAL
-        self.follow_holds()  # in case a process died between setting a hold and ringing the bell
+        self.follow_holds()  # in case a process set a hold and died before it could wake the loop
         for source in self._pins.sources:
             source.poll()
         if now >= self._next_coarse:

@@ -1,6 +1,7 @@
 """The forward pass beside ONNX Runtime, LiteRT, scikit-learn and textbook numpy: python -m benchmarks.forward"""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 
@@ -10,12 +11,11 @@ from benchmarks import peers
 from benchmarks.networks import random_network
 from benchmarks.timing import print_races, race
 
-SHAPES = ("2-2-1", "8-16-4", "16-64-64-8", "64-256-256-16")
+SHAPES = ("2-2-1", "8-16-4", "16-64-64-8", "64-256-256-16", "48-512-256-128-12")
 ROWS = 100_000
 
 
-def race_in_agreement(contestants: Mapping[str, Callable[[], object]]) -> dict[str, float]:
-    expected = contestants["textbook numpy"]()
+def race_in_agreement(contestants: Mapping[str, Callable[[], object]], expected: object) -> dict[str, float]:
     for name, call in contestants.items():
         np.testing.assert_allclose(call(), expected, rtol=1e-5, atol=1e-5, err_msg=name)
     return race(contestants)
@@ -26,12 +26,15 @@ def one_row(shape: str) -> dict[str, float]:
     values = np.random.default_rng(1).normal(size=len(network.inputs)).tolist()
     litert = {f"LiteRT {index}": step for index, step in enumerate(peers.litert_steps(network))}
     steps = {
-        "pi-neuron": network.compile(),
+        "pi-neuron, float32": replace(network, precision="float32").compile(),
+        "pi-neuron, float64": network.compile(),
         "ONNX Runtime": peers.onnx_step(network),
         "textbook numpy": peers.textbook_step(network),
         **litert,
     }
-    times = race_in_agreement({name: partial(step, values) for name, step in steps.items()})
+    times = race_in_agreement(
+        {name: partial(step, values) for name, step in steps.items()}, steps["textbook numpy"](values)
+    )
     times["LiteRT, best set-up"] = min(times.pop(name) for name in litert)
     return times
 
@@ -42,21 +45,21 @@ def many_rows(shape: str) -> dict[str, float]:
     narrow = table.astype(np.float32)
     return race_in_agreement(
         {
-            "pi-neuron": partial(network.predict, table),
-            "pi-neuron, float32 table": partial(network.predict, narrow),
-            "ONNX Runtime, float32 table": partial(peers.onnx_predict(network, ROWS), narrow),
+            "pi-neuron, float32": partial(replace(network, precision="float32").predict, narrow),
+            "pi-neuron, float64": partial(network.predict, table),
+            "ONNX Runtime": partial(peers.onnx_predict(network, ROWS), narrow),
             "scikit-learn": partial(peers.sklearn_predict(network), table),
-            "textbook numpy": partial(peers.textbook_predict(network), table),
-        }
+        },
+        expected=peers.textbook_predict(network)(table),
     )
 
 
 def main() -> None:
     print(", ".join(f"{name} {version(name)}" for name in ("numpy", "onnxruntime", "ai-edge-litert", "scikit-learn")))
-    print("ONNX Runtime and LiteRT compute in float32. The others use float64, but for parts of pi-neuron's predict.")
+    print("ONNX Runtime and LiteRT compute in float32. scikit-learn and textbook numpy use float64.")
     print_races("One step, floats in to floats out", {shape: one_row(shape) for shape in SHAPES})
-    title = f"{ROWS:,} rows, array in to array out; a float64 table unless marked"
-    print_races(title, {shape: many_rows(shape) for shape in SHAPES[:3]})
+    title = f"{ROWS:,} rows, array in to array out; each gets a table in its own precision"
+    print_races(title, {shape: many_rows(shape) for shape in SHAPES[:4]})
 
 
 if __name__ == "__main__":

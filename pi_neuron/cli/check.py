@@ -39,6 +39,8 @@ def check(arguments: Namespace) -> None:
         path = config.locate(config.model)
         network = model_json.load(path)
         model = f"a {network.shape} network ({network.digest[:12]})"
+        if network.precision != "float64":
+            model += f" in {network.precision}"
         if network.period:
             model += f", run every {network.period:g}s"
         if network.memories:

@@ -25,7 +25,7 @@ def part_for(network: Network, outputs: Collection[str]) -> Network:
         layers.append(Layer(layer.weights[np.ix_(needed, used)], layer.biases[needed], functions, layer.gain))
         needed = used
     inputs = [port for port, keep in zip(network.inputs, needed, strict=True) if keep]
-    return Network(inputs, layers[::-1], ports, period=network.period)
+    return Network(inputs, layers[::-1], ports, period=network.period, precision=network.precision)
 
 
 def require_joinable(network: Network) -> None:
@@ -43,7 +43,7 @@ def side_by_side(networks: Sequence[Network], reserved: Collection[str] = ()) ->
     """One network with the outputs of all. It runs as often as the quickest of them, and has no checks.
 
     The first keeps its weights, scaling and gains, and the others are restated in its terms. A memory is renamed if its
-    name is taken or `reserved`.
+    name is taken or `reserved`. It is float32 only if all of them are, and they scale their inputs alike.
     """
     if len(networks) > 1:
         for network in networks:
@@ -66,11 +66,14 @@ def side_by_side(networks: Sequence[Network], reserved: Collection[str] = ()) ->
         ]
         layers.append(_stacked(level, np.vstack(rows)))
     outputs = [port for network in networks for port in network.outputs]
-    return Network(inputs, layers, outputs, period=period)
+    return Network(inputs, layers, outputs, period=period, precision=_finest_precision(networks))
 
 
 def followed_by(first: Network, second: Network, passed: Mapping[str, str]) -> Network:
-    """Feed one network's outputs to another, under the names in `passed`. Its other inputs come from outside."""
+    """Feed one network's outputs to another, under the names in `passed`. Its other inputs come from outside.
+
+    The result is float64, because the offsets between the two become part of a layer.
+    """
     outputs = [replace(port, name=passed[port.name]) for port in first.outputs]
     front = Network(first.inputs, first.layers, outputs, period=first.period)
     carried = {
@@ -84,7 +87,15 @@ def followed_by(first: Network, second: Network, passed: Mapping[str, str]) -> N
     # An output leaves as `a * scale + offset`, so `a` is that value as an input with the same port would see it.
     places = [front.output_names.index(carried.get(name, name)) for name in second.input_names]
     joint = _on_inputs(second.layers[0], second.inputs, front.outputs, places)
-    return Network(front.inputs, [*front.layers, joint, *second.layers[1:]], second.outputs, period=first.period)
+    layers = [*front.layers, joint, *second.layers[1:]]
+    return Network(front.inputs, layers, second.outputs, period=first.period)
+
+
+def _finest_precision(networks: Sequence[Network]) -> str:
+    """float32 only if all use it and agree on their inputs' scaling, since restating that moves offsets into biases."""
+    scalings = {(port.of or port.name, port.offset, port.scale) for network in networks for port in network.inputs}
+    agree = len(scalings) == len({source for source, _, _ in scalings})
+    return "float32" if agree and all(network.precision == "float32" for network in networks) else "float64"
 
 
 def _shared_inputs(

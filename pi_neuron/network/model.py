@@ -21,6 +21,7 @@ __all__ = ["Check", "Layer", "Network", "Port", "refuse_past_limit"]
 LIMITS = {"parameters": 500_000, "layers": 64, "checks": 1_000, "memories": MOST_MEMORIES}
 SHORTEST_PERIOD, LONGEST_PERIOD = 0.01, 3600.0
 CHECK_TOLERANCE = 1e-4
+PRECISIONS = ("float64", "float32")
 
 
 def refuse_past_limit(what: str, count: int) -> None:
@@ -34,6 +35,7 @@ class Network:
     """A feedforward network with named inputs and outputs. Two are equal if their digests are.
 
     With a `period`, a controller runs it once in that many seconds, and holds its proposal in between.
+    `precision` is the type of number in which the layers are computed. Inputs and outputs are scaled in float64.
     """
 
     inputs: tuple[Port, ...]
@@ -41,6 +43,7 @@ class Network:
     outputs: tuple[Port, ...]
     checks: tuple[Check, ...]
     period: float | None
+    precision: str
 
     def __init__(
         self,
@@ -49,13 +52,17 @@ class Network:
         outputs: Iterable[Port | str],
         checks: Iterable[Check] = (),
         period: float | None = None,
+        precision: str = "float64",
     ) -> None:
+        if not isinstance(precision, str) or precision not in PRECISIONS:
+            raise InvalidError("precision", f"found {shown(precision)}", 'it should be "float64" or "float32"')
         vars(self).update(
             inputs=tuple(port if isinstance(port, Port) else Port(port) for port in inputs),
             layers=tuple(layers),
             outputs=tuple(port if isinstance(port, Port) else Port(port) for port in outputs),
             checks=tuple(checks),
             period=None if period is None else seconds_between(SHORTEST_PERIOD, LONGEST_PERIOD, period, "period"),
+            precision=precision,
         )
         refuse_past_limit("layers", len(self.layers))
         refuse_past_limit("parameters", self.parameter_count)
@@ -81,7 +88,7 @@ class Network:
     @property
     def format(self) -> int:
         """The oldest version of the model file that can hold this network."""
-        return 2 if self.memories or self.period else 1
+        return 2 if self.memories or self.period or self.precision != "float64" else 1
 
     @property
     def shape(self) -> str:
@@ -136,7 +143,7 @@ class Network:
 
     @cached_property
     def _folded(self) -> Folded:
-        return fold(self.inputs, self.layers, self.outputs)
+        return fold(self.inputs, self.layers, self.outputs, self.precision)
 
     def _validate_shapes(self) -> None:
         for key in ("inputs", "layers", "outputs"):
@@ -218,3 +225,5 @@ class Network:
             yield struct.pack("<d", self.period or 0.0)
             for port in self.inputs:
                 yield (port.of or "").encode() + struct.pack("<x2d", port.smoothing, port.delay)
+        if self.precision != "float64":
+            yield self.precision.encode() + b"\0"

@@ -64,7 +64,7 @@ class Enclosure:
         self.influence = np.zeros_like(boxes.low)
         self.may_overflow = np.zeros(len(boxes.low), bool)
         low, high, start = boxes.low[:, : self._count], boxes.high[:, : self._count], 0
-        self.may_overflow |= ~(np.maximum(-low, high).max(axis=1) < LARGEST)
+        self.may_overflow |= ~(np.maximum(-low, high).max(axis=1) < steps[0].rounding.largest)
         for step in steps:
             low, high = self._through(step, low, high, slice(start, start + step.size))
             start += step.size
@@ -77,7 +77,7 @@ class Enclosure:
             ends += [np.where(is_sigmoid, (2 * end - 1) * half + (half + self._offset), ends[0]) for end in (low, high)]
         self.low, self.high = np.min(ends, axis=0), np.max(ends, axis=0)
         self._reach = abs(self._scale) * (1 + np.maximum(-low, high)) + abs(self._offset)
-        self._rounding = steps[-1].rounding.of_sum
+        self._rounding = steps[-1].rounding.of_scaling
         self.may_overflow |= ~(self._reach.max(axis=1) < LARGEST)
 
     def below(self, on_inputs: Array, on_outputs: Array) -> tuple[Array, Array]:
@@ -96,7 +96,7 @@ class Enclosure:
 
     def _through(self, step: Step, low: Array, high: Array, neurons: slice) -> tuple[Array, Array]:
         least, greatest, reach = step.net_ends(low, high)
-        is_sure = (reach < LARGEST) & (not step.may_overflow)
+        is_sure = (reach < step.rounding.largest) & (not step.may_overflow)
         self.may_overflow |= ~is_sure.all(axis=1)
         low, high = self._boxes.net_low[:, neurons], self._boxes.net_high[:, neurons]
         np.fmax(low, least, out=low, where=is_sure)

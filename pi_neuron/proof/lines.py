@@ -14,6 +14,8 @@ from pi_neuron.proof.rounding import LARGEST, Rounding
 JUST_BELOW_ZERO = -math.ulp(0.0)
 FAR = 1e300
 SILU_INFLECTION = 2.399357280515467
+# Even in float32, these never pass the ends of their range, and those that are straight round nothing.
+_EXACT_ENDS = {"sigmoid", "tanh", "hardlim", "hardlims", "relu", "linear", "satlin", "satlins"}
 
 
 class Shape(NamedTuple):
@@ -66,9 +68,10 @@ class Curve:
         self._knots = np.array(self._shape.knots)[:, None, None]
         if not self._shape.is_straight:
             self._at_zero, *extremes = function(np.array([0, -FAR, FAR, *self._shape.knots]))
-            self._least, self._greatest = min(extremes), max(extremes) if max(extremes) < LARGEST else np.inf
+            greatest = max(extremes) if max(extremes) < LARGEST else np.inf
+            self._least, self._greatest = self._widened(np.array(min(extremes)), np.array(greatest))
             if self._shape.dips:
-                self._least -= self._error(self._least)
+                self._least = self._least - self._error(self._least)
 
     def bends(self, low: Array, high: Array) -> Flags:
         """Where a narrower range would give closer lines."""
@@ -83,9 +86,9 @@ class Curve:
             return np.maximum(low, 0), np.maximum(high, 0)
         values = self._function(self._corners(np.maximum(low, -FAR), np.minimum(high, FAR)))
         least, greatest = values.min(axis=0), values.max(axis=0)
-        least[least < -LARGEST], greatest[greatest > LARGEST] = -np.inf, np.inf
+        least[least < -self._rounding.largest], greatest[greatest > self._rounding.largest] = -np.inf, np.inf
         if self._shape.is_straight:
-            return least, greatest
+            return self._widened(least, greatest)
         least = np.maximum(least - self._error(least), self._least)
         greatest = np.minimum(greatest + self._error(greatest), self._greatest)
         if self._shape.is_centred:
@@ -143,6 +146,16 @@ class Curve:
 
     def _corners(self, low: Array, high: Array) -> Array:
         return np.concatenate([low[None], np.minimum(np.maximum(self._knots, low), high), high[None]])
+
+    def _widened(self, least: Array, greatest: Array) -> tuple[Array, Array]:
+        """Move two of the function's values apart by what float32 may make of them. Zero stays zero."""
+        if not self._rounding.is_float32 or self._function.name in _EXACT_ENDS:
+            return least, greatest
+        share, floor = self._rounding.of_function, self._rounding.least_size
+        return (
+            least - share * (abs(least) + floor * (least != 0)),
+            greatest + share * (abs(greatest) + floor * (greatest != 0)),
+        )
 
     def _error(self, value: Array) -> Array:
         return self._rounding.of_function * (max(1.0, self._function.steepness) + abs(value))

@@ -15,7 +15,6 @@ from pi_neuron.proof.clock import Deadline, OutOfTime
 from pi_neuron.proof.examples import Judge
 from pi_neuron.proof.ranges import enclose
 from pi_neuron.proof.region import Region, Span
-from pi_neuron.proof.rounding import LARGEST
 from pi_neuron.proof.search import Search
 from pi_neuron.proof.steps import steps_of
 
@@ -100,8 +99,9 @@ def _searched(searches: list[Search]) -> Verdict:
 
 
 def _undecided(searches: list[Search], opening: str) -> Verdict:
-    if any(search.overflows for search in searches):
-        advice = f"its numbers may pass {LARGEST:g} and overflow; use smaller weights, or narrow the inputs' ranges"
+    if overflowing := next((search for search in searches if search.overflows), None):
+        largest = overflowing.largest
+        advice = f"its numbers may pass {largest:g} and overflow; use smaller weights, or narrow the inputs' ranges"
         return Verdict("undecided", advice=advice)
     if close_call := next((search.close_call for search in searches if search.close_call), None):
         at, gives = (" and ".join(f"{name} {value:g}" for name, value in [*part.items()][:8]) for part in close_call)

@@ -29,13 +29,20 @@ class Step:
         self.sizes = abs(self.weights)
         self._rising, self._falling = np.maximum(self.weights, 0).T, np.minimum(self.weights, 0).T
         self._is_scaled = (offset != 0) | (scale != 1)
+        # A float32 pass takes the offsets off in float64, so only that much of their size counts towards its rounding.
+        self._centre, offset_size = np.zeros_like(offset), abs(offset)
+        if rounding.is_float32:
+            self._centre, offset_size = offset, 2 * abs(offset) * rounding.of_scaling / rounding.of_sum
         # The fast pass works a sigmoid as 1/2 + tanh / 2, and moves the first half into the next bias.
-        self._constant_size = abs(layer.gain * layer.biases) + self.sizes @ (abs(offset) + from_sigmoid)
+        self._constant_size = (
+            abs(layer.gain * layer.biases) + self.sizes @ (offset_size + from_sigmoid) + rounding.least_size
+        )
 
         used = layer.weights != 0
         factors = (layer.weights, layer.biases, np.array([layer.gain]), scale, offset)
         steepest = max(function.steepness for function in set(_functions(layer)))
-        self.may_overflow = max(steepest, 1 / abs(scale).min(), *(abs(each).max() for each in factors)) > LARGEST
+        largest = max(steepest, 1 / abs(scale).min(), *(abs(each).max() for each in factors))
+        self.may_overflow = largest > rounding.largest
         self._may_underflow = (used & (np.minimum(self.sizes, abs(layer.weights)) < 1 / LARGEST)).any(axis=1)
         self._may_underflow |= 0 < abs(layer.gain) < 1 / LARGEST
         self._constant_size += self._may_underflow * (TINY * LARGEST)
@@ -48,7 +55,7 @@ class Step:
         self.counts = self.sizes @ np.where(self._is_scaled, LARGEST, counts) + abs(self.biases)
         is_counted = self.counts < 2**30
         self.counts[~(is_counted & self._in_parts(is_counted, 1))] = LARGEST
-        self._is_plain = ~self._may_underflow & rounding.has_exact_sums
+        self._is_plain = ~self._may_underflow & (not rounding.is_float32)
         self._is_exact = (is_short | self._in_parts(is_counted, 1024)) & self._is_plain
         self._is_exact &= _is_power_of_two(np.array(layer.gain))
         self._share = np.where(self._is_exact, 0, rounding.of_sum)
@@ -74,7 +81,7 @@ class Step:
 
     def net_ends(self, low: Array, high: Array) -> tuple[Array, Array, Array]:
         """The range of each net input in the real pass, and the sum of its terms' sizes."""
-        low_size, high_size = abs(low) + TINY * LARGEST * (low != 0), abs(high) + TINY * LARGEST * (high != 0)
+        low_size, high_size = (abs(end - self._centre) + TINY * LARGEST * (end != 0) for end in (low, high))
         # Only the terms at an end count towards its rounding, so a sum of zeros stays exactly zero.
         below = low_size @ self._rising - high_size @ self._falling + self._constant_size
         above = high_size @ self._rising - low_size @ self._falling + self._constant_size

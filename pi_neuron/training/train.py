@@ -1,6 +1,7 @@
 """`pi_neuron.train`: from examples to a finished network and its report."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
@@ -108,7 +109,11 @@ def _fit(
         notes.append("some examples were not learnt: look for ones that contradict each other, or try more neurons.")
     reached = None if target_error is None else best.is_enough
     report = Report(method.name, search.steps, len(learnt), len(held), tuple(scores), reached, tuple(notes))
-    return Trained(_with_checks(network, x.values), report)
+    network = _with_checks(network, x.values)
+    if start and start.precision != network.precision:
+        with suppress(InvalidError):  # if float32 misses the new checks, the model stays float64
+            network = replace(network, precision=start.precision)
+    return Trained(network, report)
 
 
 def _new(

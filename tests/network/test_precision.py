@@ -1,134 +1,107 @@
-"""Large tables, where float32 is allowed. Random roundings mostly cancel, so some networks here make them add up."""
+"""A model's precision: float64 throughout, unless the model asks for float32."""
 
 import math
+import pickle
 from dataclasses import replace
-from unittest import mock
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from pi_neuron import Activation, Layer, Network, Port
-from pi_neuron.network.fast.folded import MIN_FLOAT32_ROWS
-from pi_neuron.network.fast.precision import ROUNDING, TANH_ERROR, narrowed
+from pi_neuron import Activation, Check, InvalidError, Layer, Network, Port
+from pi_neuron.formats.model import model_json
+from pi_neuron.network.compose import part_for, side_by_side
 from pi_neuron.network.forward import forward
-from tests.network.networks import assert_follows_textbook, networks_with_rows, neuron, textbook_outputs
+from pi_neuron.network.model import PRECISIONS
+from pi_neuron.service.models.patch import patched
+from tests.network.networks import PER_NEURON, assert_follows_textbook, neuron, textbook_outputs
 
 
-def assert_large_table_follows_textbook(network, rows):
-    table = np.resize(rows, (MIN_FLOAT32_ROWS + 1, len(network.inputs)))
-    expected = np.resize(textbook_outputs(network, rows), (len(table), len(network.outputs)))
-    np.testing.assert_allclose(network.predict(table), expected, rtol=1e-5, atol=1e-5)
-
-
-def ordinary(source="a"):
+def ordinary(source="a", activation="sigmoid", outputs=("y", "z"), precision="float32"):
     random = np.random.default_rng(0)
-    layers = [Layer(random.normal(size=shape), random.normal(size=shape[0])) for shape in ((8, 2), (2, 8))]
-    return Network([source, "b"], layers, ["y", "z"])
+    layers = [Layer(random.normal(size=size), random.normal(size=size[0]), activation) for size in ((8, 2), (2, 8))]
+    return Network([source, "b"], layers, outputs, precision=precision)
 
 
-@settings(max_examples=100, deadline=None, derandomize=True, database=None)
-@given(networks_with_rows())
-def test_any_network_follows_the_textbook(case):
-    assert_large_table_follows_textbook(*case)
+@pytest.mark.parametrize(("precision", "least", "most"), [("float64", 0, 1e-14), ("float32", 1e-9, 1e-6)])
+def test_a_step_and_a_table_of_any_length_have_the_models_precision(precision, least, most):
+    network, table = ordinary(precision=precision), np.random.default_rng(1).normal(size=(20_000, 2))
+    expected, step = textbook_outputs(network, table[:50]), network.compile()
+    for result in (network.predict(table)[:50], network.predict(table[:50]), np.array([*map(step, table[:50])])):
+        assert result.dtype == np.float64
+        assert least <= abs(result - expected).max() < most
 
 
-@st.composite
-def magnifiers(draw):
-    """Equal neurons round alike, and each layer is biased to its steepest point, so the worst case comes close."""
-    random = np.random.default_rng(draw(st.integers(0, 2**32)))
-    start, width = random.uniform(0.6, 2), draw(st.sampled_from([1, 4, 64]))
-    layers, level = [Layer(np.ones((width, 1)), np.zeros(width), "tanh")], math.tanh(start)
-    functions = st.sampled_from(["tanh", "tanh", "sigmoid", "linear", "satlins", Activation("leaky_relu", 300)])
-    for function in draw(st.lists(functions, max_size=3)):
-        size, gain = draw(st.sampled_from([2, 64])), draw(st.sampled_from([1, -1, 30]))
-        weights = np.full((size, layers[-1].size), 10 ** random.uniform(-0.5, 1.5) / layers[-1].size)
-        weights[0] /= 1000  # one quiet neuron must not speak for the layer
-        layers.append(Layer(weights, -level * weights.sum(axis=1), function, gain))
-        level = 0.5 if function == "sigmoid" else 0.0
-    scales = np.full(layers[-1].size, draw(st.sampled_from([1, -1])) * 10 ** random.uniform(-1, 3.5))
-    scales[:-1] /= 1000
-    outputs = [Port(f"y{index}", -level * scale, scale) for index, scale in enumerate(scales)]
-    return Network(["x"], layers, outputs), random.normal(start, 1e-6, (8, 1)).tolist()
+@pytest.mark.parametrize("activation", [*PER_NEURON, "softmax", PER_NEURON[:2]], ids=str)
+def test_every_function_follows_the_textbook_in_float32(activation):
+    network = Network(["a", "b"], [Layer([[1, -2], [0.3, 1]], [0.1, 0], activation)], ["y", "z"], precision="float32")
+    assert_follows_textbook(network, np.random.default_rng(1).normal(0, 2, (50, 2)).tolist())
 
 
-@settings(max_examples=500, deadline=None, derandomize=True, database=None)
-@given(magnifiers())
-def test_roundings_that_add_up_keep_the_promise(case):
-    with mock.patch("pi_neuron.network.fast.folded.MIN_FLOAT32_ROWS", 0):  # the same path, on a few rows
-        assert_follows_textbook(*case)
+@pytest.mark.parametrize("function", [Activation("generalised_logistic", 1e-50), Activation("leaky_relu", 1e-50)])
+def test_a_parameter_that_float32_cannot_hold_still_counts(function):
+    network, rows = neuron(function), [[-1e30], [115.0], [200.0]]
+    np.testing.assert_allclose(replace(network, precision="float32").predict(rows), network.predict(rows))
 
 
-@pytest.mark.parametrize("width", [16, 200, 1000])
-@pytest.mark.parametrize("weight", [1, 4, 12])
-def test_a_long_sum_keeps_the_promise(width, weight):
-    layers = [
-        Layer(np.ones((width, 1)), np.zeros(width), "tanh"),
-        Layer(np.full((8, width), weight / width), np.full(8, -0.9 * weight), "tanh"),
-    ]
-    network = Network(["x"], layers, [f"y{index}" for index in range(8)])
-    assert_large_table_follows_textbook(network, np.linspace(1.4, 1.55, 20)[:, None].tolist())
+def test_offsets_come_off_and_go_on_in_float64():
+    network = replace(neuron("tanh", source=Port("x", 101325.003, 0.01), target=Port("y", 1e9)), precision="float32")
+    results = [network.compile()([101325.0])[0], network.predict(np.full((1, 1), 101325, np.float32)).item()]
+    np.testing.assert_allclose(np.array(results) - 1e9, math.tanh(-0.3), atol=1e-6)
 
 
-@pytest.mark.parametrize(
-    ("output_scale", "functions", "product"), [(1, 2, True), (10, 2, False), (20, 1, False), (30, 0, False)]
-)
-def test_the_budget_is_shared_by_all_roundings(output_scale, functions, product):
-    # Of 134 roundings, each tanh takes 4.5 and the second product 18, all times the output scale.
-    layers = [Layer(np.ones((16, 1)), np.zeros(16), "tanh"), Layer(np.full((1, 16), 1 / 16), [0], "tanh")]
-    stages = narrowed(Network(["x"], layers, ["y"]).fold().stages, output_scale)
-    assert sum(stage.precision is np.float32 for stage in stages) == functions
-    assert [stage.matrix.dtype == np.float32 for stage in stages] == [False, product]
-
-
-def test_this_machines_tanh_is_as_good_as_the_bound_assumes():
-    net = np.concatenate([np.linspace(-12, 12, 1_000_001), np.geomspace(1e-45, 1e38, 10_000)])
-    rounded = np.tanh(net.astype(np.float32))
-    assert abs(rounded - np.tanh(net)).max() <= TANH_ERROR
-    assert abs(rounded).max() <= 1
-
-
-def test_float32_serves_large_tables_alone():
-    network, table = ordinary(), np.random.default_rng(1).normal(size=(MIN_FLOAT32_ROWS, 2))
-    large, shorter = network.predict(table), network.predict(table[1:])
-    assert large.dtype == np.float64
-    assert ROUNDING / 10 < abs(large[1:] - shorter).max() < 1e-5
-    np.testing.assert_allclose(shorter[:50], [forward(network, row) for row in table[1:51]], atol=1e-14)
-
-
-@pytest.mark.parametrize("source", [Port("a"), Port("a", 101325, 50), Port("a", 1e15, 3)])
-def test_wild_rows_leave_their_neighbours_alone(source):
-    network = ordinary(source)
-    table = np.random.default_rng(1).normal((source.offset, 0), (source.scale, 1), (MIN_FLOAT32_ROWS, 2))
-    calm = network.predict(table)
-    table[:4, 0] = 1e30, -1e300, math.inf, math.nan
+@pytest.mark.parametrize("source", [Port("x"), Port("x", 3, 2)])
+@pytest.mark.parametrize("value", [1e38, 1e39, 1e300])
+def test_overflow_gives_infinity_and_no_exception(source, value):
+    network = replace(neuron("linear", weight=100, source=source), precision="float32")
     with np.errstate(all="raise"):
-        result = network.predict(table)
-    assert (result[4:] == calm[4:]).all()
-    assert np.isnan(result[3]).all()
-    np.testing.assert_allclose(result[:3], [forward(network, row) for row in table[:3].tolist()], atol=1e-5)
+        assert network.compile()([value]) == [math.inf]
+        assert network.predict([[-value], [source.offset]]).tolist() == [[-math.inf], [0]]
 
 
-def test_large_inputs_that_cancel_keep_their_difference():
-    network = replace(ordinary(), layers=[Layer([[1, -1], [-1, 1]], [0, 0])])
-    assert_large_table_follows_textbook(network, [[1e8 + 0.3, 1e8], [0.1, 0.2]])
+def test_precision_is_stored_and_counts_in_the_digest_only_when_set():
+    narrow, plain = ordinary(), ordinary(precision="float64")
+    document = model_json.to_document(narrow)
+    assert (document["format"], document["precision"]) == (2, "float32")
+    assert model_json.loads(model_json.file_content(narrow)) == pickle.loads(pickle.dumps(narrow)) == narrow != plain
+    assert replace(narrow, period=1) != replace(plain, period=1)
+    assert model_json.from_document(document | {"precision": "float64"}) == plain
+    assert plain.format == 1 and "precision" not in model_json.to_document(plain)
 
 
-def test_a_float32_table_is_scaled_in_float64():
-    network = neuron("tanh", source=Port("x", 101325.003, 0.01))
-    table = np.full((MIN_FLOAT32_ROWS, 1), 101325, np.float32)
-    np.testing.assert_allclose(network.predict(table), math.tanh(-0.3), atol=1e-5)
+@pytest.mark.parametrize("given", ["float16", "Float32", 32, None, ["float32"]])
+def test_an_unknown_precision_is_refused(given):
+    with pytest.raises(InvalidError, match=r'precision.*"float64" or "float32"'):
+        model_json.from_document(model_json.to_document(ordinary()) | {"precision": given})
+
+
+def test_checks_run_in_the_models_precision():
+    network = Network(["a", "b"], [Layer([[1, -1]], [0], "linear")], ["y"], [Check([1e8 + 0.5, 1e8], [0.5])])
+    with pytest.raises(InvalidError, match="checks"):
+        replace(network, precision="float32")
+
+
+def test_a_patch_keeps_the_precision_or_sets_it():
+    assert patched(ordinary(), [{"op": "replace", "path": "/layers/0/gain", "value": 2}]).precision == "float32"
+    assert patched(ordinary(), [{"op": "remove", "path": "/precision"}]) == ordinary(precision="float64")
+
+
+def test_composing_keeps_float32_unless_a_part_needs_float64():
+    narrow = ordinary()
+    assert part_for(narrow, ["y"]).precision == "float32"
+    assert side_by_side([narrow, ordinary(outputs="uv")]).precision == "float32"
+    assert side_by_side([narrow, ordinary(outputs="uv", precision="float64")]).precision == "float64"
+    assert side_by_side([narrow, ordinary(Port("a", 101325), outputs="uv")]).precision == "float64"
 
 
 @pytest.mark.parametrize("name", ["hardlim", "hardlims"])
-def test_thresholds_stay_exact(name):
+@pytest.mark.parametrize("precision", PRECISIONS)
+def test_thresholds_stay_exact(name, precision):
     random = np.random.default_rng(2)
     weights, rows = random.normal(size=(30, 20)), random.normal(size=(30, 20)).tolist()
     sums = Network([f"x{i}" for i in range(20)], [Layer(weights, np.zeros(30), "linear")], map(str, range(30)))
     on_the_edge = [-forward(sums, row)[index] for index, row in enumerate(rows)]
     for biases in (on_the_edge, np.nextafter(on_the_edge, -np.inf), np.zeros(30)):
-        assert_large_table_follows_textbook(replace(sums, layers=[Layer(weights, biases, name)]), rows)
+        assert_follows_textbook(replace(sums, layers=[Layer(weights, biases, name)], precision=precision), rows)
 
 
 def test_numpys_buffer_size_is_left_as_it_was():

@@ -1,9 +1,12 @@
 """No bound may leave out a value that the real pass gives."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from pi_neuron import Activation, Layer, Network, Port
+from pi_neuron.network.model import PRECISIONS
 from pi_neuron.network.transfer import FUNCTIONS
 from pi_neuron.proof.lines import Curve
 from pi_neuron.proof.prove import Span, output_ranges
@@ -36,7 +39,44 @@ def test_ends_and_lines_enclose_each_function(function):
     assert (lines.high_slope * n + lines.high_start >= a - slack).all()
 
 
-def random_case(seed):
+@pytest.mark.parametrize("function", [*CURVES, Activation("elu", 0.3)], ids=str)
+def test_ranges_enclose_each_function_in_float32(function):
+    network = replace(neuron(function), precision="float32")
+    step = network.compile()
+    for x in (-1e9, -30.1, -0.7, -1e-9, -1e-50, 0.0, 1e-44, 1e-9, 0.3, 1.0, 30.1, 1e9):
+        low, high = output_ranges(network, {"x": Span(x, x)}, 0)["y"]
+        assert low <= step([x])[0] <= high
+        assert low <= network.predict([[x]] * 40).min() <= high
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_range_at_one_point_holds_what_float32_makes_of_it(seed):
+    """At a point, nothing but the allowance for rounding gives the range a width."""
+    network, _, rows, outputs = random_case(seed, "float32")
+    step = network.compile()
+    for row, in_table in zip(rows[:4].tolist(), outputs, strict=False):
+        point = {name: Span(x, x) for name, x in zip(network.input_names, row, strict=True)}
+        low, high = np.array([*output_ranges(network, point, 0).values()]).T
+        assert ((low <= [in_table, step(row)]) & ([in_table, step(row)] <= high)).all()
+
+
+def test_float32_is_not_proved_where_it_rounds_or_overflows():
+    difference = Network(["a", "b"], [Layer([[1, -1]], [0], "linear")], ["y"])
+    for network, ranges, then in (
+        (difference, {"a": (1e8 + 1, 1e8 + 2), "b": (1e8, 1e8 + 0.1)}, "y > 0.5"),
+        (neuron("linear", weight=1e8), {"x": (1e30, 1e31)}, "y < 1e40"),
+        (neuron("linear", weight=1e-30), {"x": (1e-20, 2e-20)}, "y > 1e-60"),
+    ):
+        assert verdict_on(network, ranges, then).verdict == "holds"
+        assert verdict_on(replace(network, precision="float32"), ranges, then).verdict == "broken"
+
+
+def test_large_offsets_cost_a_float32_proof_no_margin():
+    network = replace(neuron("linear", source=Port("x", 101325, 1), target=Port("y", 1e6)), precision="float32")
+    assert verdict_on(network, {"x": (101324, 101326)}, "y < 1000001.0001").verdict == "holds"
+
+
+def random_case(seed, precision):
     """A network, its inputs' ranges, and dense samples with their outputs."""
     random = np.random.default_rng(seed)
     scalings = [(0, 1), (0, 1), (20, 5), (101325, 50), (-3, -0.01)]
@@ -51,6 +91,7 @@ def random_case(seed):
         layers.append(Layer(weights, biases, activation, random.choice([1, 1, 1, 0.3, -2, 20])))
         arriving = size
     network = Network(inputs, layers, [Port(f"y{index}", *scalings[random.integers(5)]) for index in range(2)])
+    network = replace(network, precision=precision)
     ranges = {port.name: tuple(np.sort(port.offset + port.scale * random.normal(0, 2, 2))) for port in inputs}
     low, high = np.array(list(ranges.values())).T
     rows = np.clip(low + (high - low) * random.uniform(-0.1, 1.1, (9000, len(inputs))), low, high)
@@ -59,7 +100,7 @@ def random_case(seed):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_bounds_agree_with_dense_sampling(seed, monkeypatch):
-    network, ranges, rows, outputs = random_case(seed)
+    network, ranges, rows, outputs = random_case(seed, PRECISIONS[seed % 3 == 2])
     low, high = np.array([*output_ranges(network, {n: Span(*ends) for n, ends in ranges.items()}, 0.05).values()]).T
     assert ((low <= outputs) & (outputs <= high)).all()
 

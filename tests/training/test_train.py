@@ -201,6 +201,12 @@ def test_a_few_examples_of_a_pure_interaction_survive_the_penalty(seed):
     assert np.mean((network.predict(UNSEEN)[:, 0] > 0.5) == (UNSEEN[:, 0] * UNSEEN[:, 1] > 0)) > 0.8
 
 
+def test_a_continued_model_keeps_its_precision():
+    start = Network(["a", "b"], [Layer([[1, 1]], [0])], ["y"], precision="float32")
+    network, _ = train(TRUTH, [0, 1, 1, 1], start=start)
+    assert network.precision == "float32" and network.checks
+
+
 def test_a_continued_model_keeps_its_memories_and_period():
     start = Network(["a", Port("b", of="a", smoothing=30, delay=2)], [Layer([[1, 1]], [0])], ["y"], period=5)
     network, _ = train(TRUTH, [0, 1, 1, 1], start=start)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from pi_neuron.errors import InvalidError, TooLargeError, shown
 from pi_neuron.files import read_bytes, write_atomically
 from pi_neuron.formats.model.json_text import MAX_BYTES, parse_json, readable
 from pi_neuron.formats.model.schema import ActivationDocument, LayerDocument, ModelDocument, PortDocument
+from pi_neuron.formats.model.weight_rows import split_weights
 from pi_neuron.network.model import LIMITS, Network, refuse_past_limit
 from pi_neuron.network.numbers import Array, counted, finite_number
 from pi_neuron.network.parts import Check, Layer, Port, require_one_for_each_neuron
@@ -61,6 +62,9 @@ def file_content(network: Network) -> bytes:
 
 
 def loads(content: bytes) -> Network:
+    if len(content) <= MAX_BYTES and (parts := split_weights(content)):
+        with suppress(InvalidError):  # only the whole text gives a mistake's true line and column
+            return from_document(parse_json(parts[0]), parts[1])
     return from_document(parse_json(content))
 
 
@@ -74,15 +78,20 @@ def to_document(network: Network) -> dict[str, Any]:
     return _document(network, np.ndarray.tolist)
 
 
-def from_document(document: object) -> Network:
+def from_document(document: object, matrices: Sequence[Array] | None = None) -> Network:
+    """`matrices` are the layers' weights, if they were taken out of the document."""
     if isinstance(document, dict):
         _refuse_other_formats(document.get("format", 1))
         _refuse_oversized(document)
     model = ModelDocument.parse(document)
-    layers = [_read_layer(layer, f"layers[{index}]") for index, layer in enumerate(model.layers)]
+    if matrices is None:
+        matrices = [_read_weights(layer, f"layers[{index}]") for index, layer in enumerate(model.layers)]
+    elif len(matrices) != len(model.layers):
+        raise InvalidError("layers", f"found weights for {len(matrices)} of them", "each layer needs its own")
+    layers = [_read_layer(layer, matrices[index], f"layers[{index}]") for index, layer in enumerate(model.layers)]
     checks = [Check(check.inputs, check.outputs) for check in model.checks]
     inputs, outputs = _read_ports(model.inputs, "inputs"), _read_ports(model.outputs, "outputs")
-    return Network(inputs, layers, outputs, checks, model.period)
+    return Network(inputs, layers, outputs, checks, model.period, model.precision)
 
 
 def _refuse_other_formats(version: object) -> None:
@@ -138,7 +147,7 @@ def _read_ports(entries: Sequence[object], key: str) -> list[Port]:
     return ports
 
 
-def _read_layer(layer: LayerDocument, where: str) -> Layer:
+def _read_weights(layer: LayerDocument, where: str) -> Array:
     width = len(layer.weights[0]) if layer.weights else 0
     for index, row in enumerate(layer.weights):
         if len(row) != width:
@@ -147,7 +156,10 @@ def _read_layer(layer: LayerDocument, where: str) -> Layer:
                 f"found {counted(len(row), 'weight')}, but the first row has {width:,}",
                 "every row needs one for each input of the layer",
             )
-    weights = np.array(layer.weights, np.float64).reshape(len(layer.weights), width)
+    return np.array(layer.weights, np.float64).reshape(len(layer.weights), width)
+
+
+def _read_layer(layer: LayerDocument, weights: Array, where: str) -> Layer:
     activation: Activation | list[Activation]
     if not isinstance(layer.activation, list):
         activation = _read_activation(layer.activation, f"{where}.activation")
@@ -187,6 +199,7 @@ def _document(network: Network, numbers: Callable[[Array], object]) -> dict[str,
     document = {
         "format": network.format,
         **({"period": network.period} if network.period else {}),
+        **({"precision": network.precision} if network.precision != "float64" else {}),
         "inputs": [_port_entry(port) for port in network.inputs],
         "layers": [
             {

@@ -50,6 +50,9 @@ class ModelDocument(Strict):
 
     format: SkipValidation[Literal[1, 2]] = 1
     period: float | None = Field(None, description="The seconds from one run of the network to the next.")
+    precision: SkipValidation[Literal["float64", "float32"]] = Field(
+        "float64", description="The type of number in which the layers are computed."
+    )
     inputs: list[SkipValidation[str | PortDocument]]
     layers: list[LayerDocument] = Field(fail_fast=True)
     outputs: list[SkipValidation[str | PortDocument]]

@@ -30,6 +30,7 @@ class Input:
     name: str
     shape: tuple[int | None, ...]
     integer: bool
+    double: bool
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,8 @@ def _input(value: ValueInfoProto) -> Input:
             "export the model with float32 or float64 inputs",
         )
     shape = tuple(axis.dim_value if axis.dim_value > 0 else None for axis in tensor.shape.dim)
-    return Input(value.name, shape if tensor.HasField("shape") else (None, None), tensor.elem_type in INTEGERS)
+    is_integer, is_double = tensor.elem_type in INTEGERS, tensor.elem_type == TensorProto.DOUBLE
+    return Input(value.name, shape if tensor.HasField("shape") else (None, None), is_integer, is_double)
 
 
 def _refuse_lost_constants(inputs: list[Input]) -> None:

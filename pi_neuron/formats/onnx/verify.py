@@ -13,13 +13,18 @@ from pi_neuron.network.model import CHECK_TOLERANCE, Check, Network
 
 PROBES = 32
 KEPT_AS_CHECKS = 4
+# Below this size, a step takes the time of its calls and not of its arithmetic, so float32 gains nothing.
+MIN_FLOAT32_PARAMETERS = 10_000
 _MAX_BATCH_NUMBERS = 10_000_000
 # In turn, as multiples of an input's usual spread. The wide ones reach clipping and saturation.
 _REACHES = (0.5, 1, 1, 2, 0.1, 4, 10, 30)
 
 
 def verified(network: Network, graph: Graph, layout: InputLayout, shapes: list[tuple[int, ...]]) -> Network:
-    """`network` with checks from the evaluator. Its outputs are the last of those with these `shapes`."""
+    """`network` with checks from the evaluator, and in float32 if that suits it and agrees too.
+
+    Its outputs are the last of those with these `shapes`.
+    """
     if layout.batch * max(layout.width, *(layer.size for layer in network.layers)) > _MAX_BATCH_NUMBERS:
         raise TooLargeError("inputs", f"found a batch of {layout.batch:,} rows", "export the model for one row")
     distinct = min(layout.batch, PROBES)
@@ -40,9 +45,8 @@ def verified(network: Network, graph: Graph, layout: InputLayout, shapes: list[t
     actual = network.predict(rows)
     # Far out, an Exp node overflows, and the evaluator can confirm nothing.
     usable = np.isfinite(expected).all(1)
-    wrong = ~(abs(actual - expected) <= CHECK_TOLERANCE / 2 * np.maximum(1, abs(expected)))
-    if usable.sum() >= KEPT_AS_CHECKS:
-        wrong &= usable[:, None]
+    compared = usable[:, None] | (usable.sum() < KEPT_AS_CHECKS)
+    wrong = _differs(actual, expected) & compared
     if wrong.any():
         row, column = np.argwhere(wrong)[0]
         raise InvalidError(
@@ -50,8 +54,25 @@ def verified(network: Network, graph: Graph, layout: InputLayout, shapes: list[t
             f"for the inputs {shown(rows[row].tolist())} the conversion gives {actual[row, column]:.7g}",
             f"onnx's evaluator gives {expected[row, column]:.7g}, so this graph cannot be converted exactly",
         )
+    if _suits_float32(network, graph):
+        narrow = replace(network, precision="float32")
+        if not (_differs(narrow.predict(rows), expected) & compared).any():
+            network = narrow
     kept = np.flatnonzero(usable)[:KEPT_AS_CHECKS]
     return replace(network, checks=tuple(Check(rows[row], _rounded(expected[row], 9)) for row in kept))
+
+
+def _differs(actual: Tensor, expected: Tensor) -> Tensor:
+    """Half of a check's tolerance is left for the rounding of another computer."""
+    close: Tensor = abs(actual - expected) <= CHECK_TOLERANCE / 2 * np.maximum(1, abs(expected))
+    return ~close
+
+
+def _suits_float32(network: Network, graph: Graph) -> bool:
+    """Whether the source is float32, and enough of the network would run in float32 to gain speed."""
+    if any(each.double for each in graph.inputs):
+        return False
+    return sum(stage.matrix.size for stage in network.fold().stages if not stage.literal) >= MIN_FLOAT32_PARAMETERS
 
 
 def _probes(network: Network, count: int) -> Tensor:

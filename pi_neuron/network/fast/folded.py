@@ -9,20 +9,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pi_neuron.errors import InvalidError
-from pi_neuron.network.fast.precision import narrowed
 from pi_neuron.network.fast.program import Program
 from pi_neuron.network.fast.stage import Stage, across_rows, converted, new_buffer
 from pi_neuron.network.fast.unrolled import MAX_FINISHED_OUTPUTS, Step, make_step, picking
 from pi_neuron.network.numbers import Array, counted, numeric_array
 
-# The numbers that a block of rows may hold in one layer: 384 kB, to stay in the second-level cache.
-BLOCK_NUMBERS = 49_152
+# What a block of rows may hold in one layer, to stay in the second-level cache.
+BLOCK_BYTES = 384 * 1024
 # Literal stages hold the product of every weight for every row of a block: 8 MB at most.
 MAX_PRODUCTS = 1_048_576
-# A shorter table, such as a model's checks, has little to gain from float32, and keeps all its digits.
-MIN_FLOAT32_ROWS = 10_000
 # numpy copies lines shorter than its buffer before it broadcasts over them, which doubles the time.
 UFUNC_BUFFER = 128
+# From this many rows for each output, a block is copied sooner by columns. numpy would go a short row at a time.
+ROWS_FOR_COLUMNS = 300
 
 
 class Scaling(NamedTuple):
@@ -66,10 +65,7 @@ class Folded:
                 f"it needs {self.value_count:,}, one for each input",
             )
         block = max(1, min(len(table), self._block_rows()))
-        stages: Sequence[Stage] = self.stages
-        if len(table) >= MIN_FLOAT32_ROWS:
-            stages = narrowed(stages, float(abs(self.leave.scale).max()) if self.leave else 1.0)
-        inputs, program, outputs = self._bind((block,), stages, self.leave)
+        inputs, program, outputs = self._bind((block,), self.stages, self.leave)
         columns = slice(None) if self.picks is None else list(self.picks)
         result = np.empty((len(table), len(outputs)))
         with _quiet_and_unbuffered():
@@ -77,12 +73,12 @@ class Folded:
                 count = min(block, len(table) - start)
                 inputs[:, :count] = table[start : start + count, columns].T
                 program.run()
-                result[start : start + count] = outputs[:, :count].T
+                _copy_columns(outputs[:, :count], result[start : start + count])
         return result
 
     def _block_rows(self) -> int:
         # However wide the layers, take several rows at once, so that each matrix is fetched less often.
-        rows = max(BLOCK_NUMBERS // max(sum(stage.matrix.shape) for stage in self.stages), 64)
+        rows = max(BLOCK_BYTES // max(sum(stage.matrix.shape) * stage.matrix.itemsize for stage in self.stages), 64)
         rows -= rows % 16  # so that each line of a buffer starts on a cache line
         products = sum(stage.matrix.size for stage in self.stages if stage.literal)
         return min(rows, MAX_PRODUCTS // products) if products else rows
@@ -92,18 +88,28 @@ class Folded:
     ) -> tuple[Array, Program, Array]:
         """New buffers for the inputs and the outputs, and the calls that lead from one to the other."""
         program = Program()
-        buffer = new_buffer(len(self.picks) if self.picks else self.value_count, rows)
+        arriving = np.float64 if self.entry else stages[0].matrix.dtype
+        buffer = new_buffer(len(self.picks) if self.picks else self.value_count, rows, arriving)
         inputs = buffer[:-1]
         if self.entry:
             program.update(inputs, np.subtract, across_rows(self.entry.offset, inputs))
             program.update(inputs, np.divide, across_rows(self.entry.scale, inputs))
         for stage in stages:
             buffer = stage.record(program, buffer)
-        outputs = converted(program, buffer, np.float64)[:-1]
+        outputs = (converted(program, buffer, leave.scale.dtype) if leave else buffer)[:-1]
         if leave:
             program.update(outputs, np.multiply, across_rows(leave.scale, outputs))
             program.update(outputs, np.add, across_rows(leave.offset, outputs))
         return inputs, program, outputs
+
+
+def _copy_columns(lines: Array, table: Array) -> None:
+    """Make each of `lines` a column of `table`."""
+    if len(table) < ROWS_FOR_COLUMNS * len(lines):
+        table[...] = lines.T
+    else:
+        for column, line in enumerate(lines):
+            table[:, column] = line
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 sigmoid(n) = 1/2 + tanh(n/2) / 2. With those halves folded in too, a sigmoid layer is one product of a
 matrix and a vector, and one tanh. Folding moves the last bit of a number, though, and a threshold or a huge
 gain can make that bit decide the output. Layers up to such a place stay literal: they follow the formula
-operation by operation.
+operation by operation, in float64 whatever the model's precision.
 """
 
 from collections.abc import Sequence
@@ -18,15 +18,19 @@ from pi_neuron.network.parts import Layer, Port
 
 # Rounding in float64 is 1e-16, so what is folded stays about a hundred times inside the promised 1e-5.
 MAX_AMPLIFICATION = 1e9
+# A function's parameter above this, or below its inverse, is too near the ends of float32's range.
+MAX_FLOAT32_PARAMETER = 1e12
 
 
-def fold(inputs: Sequence[Port], layers: Sequence[Layer], outputs: Sequence[Port]) -> Folded:
+def fold(inputs: Sequence[Port], layers: Sequence[Layer], outputs: Sequence[Port], precision: str) -> Folded:
     entry, leave = _scaling(inputs), _scaling(outputs)
     with np.errstate(all="ignore"):
         literal_count, amplification = _literal_layers(layers, leave)
         # `owed` is the scaling not yet applied: it turns a buffer's values into those of the textbook pass.
         owed = Scaling(-entry.offset / entry.scale, 1 / entry.scale)
         fold_entry = not literal_count and amplification * _largest(*owed) < MAX_AMPLIFICATION
+    # In float32, a reading with a large offset would lose its last digits before the offset came off.
+    fold_entry &= precision == "float64"
     if not fold_entry:
         owed = _unscaled(len(inputs))
 
@@ -35,10 +39,12 @@ def fold(inputs: Sequence[Port], layers: Sequence[Layer], outputs: Sequence[Port
         if index < literal_count:
             stage, owed = _literal_stage(layer), _unscaled(layer.size)
         else:
-            stage, owed = _folded_stage(layer, owed)
+            stage, owed = _folded_stage(layer, owed, precision)
         stages.append(stage)
 
-    leave = Scaling(owed.offset * leave.scale + leave.offset, owed.scale * leave.scale)
+    # The outputs' own scaling needs float64. What a sigmoid still owes is part of its layer.
+    leaving = np.float64 if _changes(leave) else stages[-1].matrix.dtype
+    leave = Scaling(*np.array([owed.offset * leave.scale + leave.offset, owed.scale * leave.scale], leaving))
     return Folded(
         value_count=len(inputs),
         picks=None,
@@ -71,14 +77,17 @@ def _literal_stage(layer: Layer) -> Stage:
     return Stage(matrix, groups, _undoing(order), literal=True, gain=layer.gain)
 
 
-def _folded_stage(layer: Layer, owed: Scaling) -> tuple[Stage, Scaling]:
+def _folded_stage(layer: Layer, owed: Scaling, precision: str) -> tuple[Stage, Scaling]:
     names = [activation.name for activation in layer.activations]
     factor = np.array([0.5 if name == "sigmoid" else 1.0 for name in names])
     order, groups = _grouped(["tanh" if name == "sigmoid" else name for name in names], layer)
     matrix = np.column_stack([layer.weights * owed.scale, layer.weights @ owed.offset + layer.biases])
     matrix *= layer.gain * factor[:, None]
+    sizes = abs(np.concatenate([group.parameters for group in groups]))
+    if ((sizes > MAX_FLOAT32_PARAMETER) | ((sizes > 0) & (sizes < 1 / MAX_FLOAT32_PARAMETER))).any():
+        precision = "float64"
     # BLAS is a little quicker when it can run down the columns.
-    return Stage(np.asfortranarray(matrix[order]), groups, _undoing(order)), Scaling(1 - factor, factor)
+    return Stage(np.asfortranarray(matrix[order], precision), groups, _undoing(order)), Scaling(1 - factor, factor)
 
 
 def _grouped(names: list[str], layer: Layer) -> tuple[list[int], tuple[Group, ...]]:

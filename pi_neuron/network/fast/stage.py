@@ -1,7 +1,7 @@
 """One layer's finished arrays, and the numpy calls that run it on one row or on a block of rows."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -11,8 +11,8 @@ from pi_neuron.network.fast.program import Program
 from pi_neuron.network.numbers import Array
 
 CACHE_LINE = 64
-# The matrix sizes worth copying to a cache line. A smaller one gains nothing, and a larger copy would delay a tick.
-WORTH_ALIGNING = range(1_000, 70_000)
+# The bytes of a matrix worth copying to a cache line. A smaller one gains nothing, and a larger would delay a tick.
+WORTH_ALIGNING = range(4_000, 560_000)
 
 
 class Group(NamedTuple):
@@ -27,8 +27,8 @@ class Stage(NamedTuple):
     """One layer. Its input ends in a constant 1, so that the biases can be part of `matrix`.
 
     The matrix has a row for each neuron or, in a literal stage, a column for each and one for the constant.
-    `restore` puts neurons that were sorted into groups back in the model's order. The product is computed in
-    the matrix's type, and the functions in `precision`.
+    `restore` puts neurons that were sorted into groups back in the model's order. The stage is computed in
+    the matrix's type.
     """
 
     matrix: Array
@@ -36,7 +36,6 @@ class Stage(NamedTuple):
     restore: NDArray[np.intp] | None = None
     literal: bool = False
     gain: float = 1.0
-    precision: type[np.floating[Any]] = np.float64
 
     @property
     def size(self) -> int:
@@ -62,18 +61,16 @@ class Stage(NamedTuple):
             program.call(_aligned(self.matrix).dot, source, neurons)  # the quickest to call
         else:
             program.call(np.matmul, self.matrix, source, neurons)  # unlike dot, it does not clear its target
-        target = converted(program, target, self.precision)
-        neurons = target[:-1]
         for function, run, parameters in self.groups:
             record_transfer(program, function, neurons[run], across_rows(parameters, source))
         if self.restore is None:
             return target
-        restored = new_buffer(self.size, source.shape[1:])
+        restored = new_buffer(self.size, source.shape[1:], source.dtype)
         program.call(neurons.take, self.restore, 0, restored[:-1], "clip")  # "raise" would use a temporary
         return restored
 
 
-def new_buffer(size: int, rows: tuple[int, ...], dtype: DTypeLike = np.float64) -> Array:
+def new_buffer(size: int, rows: tuple[int, ...], dtype: DTypeLike) -> Array:
     """Room for `size` values and the constant 1. In a block, each value has a line across the rows."""
     buffer = _on_cache_line((size + 1, *rows), dtype) if rows else np.empty(size + 1, dtype)
     buffer[-1] = 1
@@ -95,7 +92,7 @@ def across_rows(constants: Array, buffer: Array) -> Array:
 
 def _aligned(matrix: Array) -> Array:
     """A copy that starts on a cache line, which BLAS reads a sixth faster. Pickling loses alignment."""
-    if matrix.size not in WORTH_ALIGNING:
+    if matrix.nbytes not in WORTH_ALIGNING:
         return matrix
     copy = _on_cache_line(matrix.T.shape, matrix.dtype).T
     copy[...] = matrix

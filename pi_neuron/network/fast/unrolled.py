@@ -57,7 +57,7 @@ def make_step(
     calls = [(call,) if call.keywords else (call.func, *call.args) for call in bound]
     bind = _binder(tuple(len(call) - 1 for call in calls), len(scales), tanh)
     # struct fills the buffer several times faster than numpy converts a list.
-    pack = struct.Struct(f"{len(inputs)}d").pack
+    pack = struct.Struct(f"{len(inputs)}{inputs.dtype.char}").pack
     return quietly(bind(pack, inputs.data.cast("B"), slice(None), outputs.tolist, len(inputs), calls, scales, offsets))
 
 

@@ -57,6 +57,7 @@ export function* differences(before, after) {
   if (shapes[0] !== shapes[1]) return yield ["shape", ...shapes];
   const pairs = function* () {
     yield ["period", before.period, after.period];
+    yield ["precision", before.precision ?? "float64", after.precision ?? "float64"];
     for (const key of ["inputs", "outputs"])
       for (const [index, now] of after[key].map(port).entries())
         for (const field of ["name", "offset", "scale", "of", "smoothing", "delay"])

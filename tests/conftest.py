@@ -11,11 +11,14 @@ from tests.daemons import XOR, XOR_CONFIG, Daemon
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # A test that uses one of these starts a daemon, a browser, a broker or Ansible.
 SLOW_FIXTURES = {"new_daemon", "browser", "broker", "ansible_environment"}
+# These run many commands, or train, tune or draw.
+SLOW_PATHS = ("cli/", "demos/", "deploy/", "notify/", "simulation/", "tuning/", "test_package.py")
+SLOW_PATHS += ("service/test_long_history.py", "training/test_train.py", "wiring/test_picture.py")
 
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if SLOW_FIXTURES.intersection(item.fixturenames):
+        if SLOW_FIXTURES.intersection(item.fixturenames) or item.nodeid.removeprefix("tests/").startswith(SLOW_PATHS):
             item.add_marker(pytest.mark.slow)
 
 

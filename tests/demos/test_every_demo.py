@@ -86,7 +86,9 @@ def test_on_real_pins_the_robot_is_neither_resumed_nor_fed_readings(capsys):
     )
     with pytest.raises(KeyboardInterrupt):
         show("robot", service, "URL")
-    assert re.findall(r"-X (\w+ \S+)", capsys.readouterr().out) == ["POST URL/api/resume", "PATCH URL/api/model"]
+    hints = capsys.readouterr().out
+    assert re.findall(r"-X (\w+ \S+)", hints) == ["PATCH URL/api/model"]
+    assert "pi-neuron resume" in hints and "pi-neuron set" not in hints
 
 
 @every_demo

@@ -27,6 +27,7 @@ def disturb(rng, now, config, engines, judge):
         judge.overrides.pop(name, None)
     elif dice < 0.18:
         judge.stopped = True
+        judge.overrides.clear()
     elif dice < 0.3:
         judge.stopped = False
         judge.latched.clear()

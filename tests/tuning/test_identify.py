@@ -63,7 +63,7 @@ def test_rows_that_are_too_far_apart_to_show_the_switches_are_refused():
 def test_a_log_with_cells_only_where_they_changed_is_told_how_to_mend_it():
     recording = record(STEPS, 2100)
     recording.values[1:][np.diff(recording.values, axis=0) == 0] = np.nan
-    with pytest.raises(InvalidError, match=r"heater is empty.*fill each empty cell"):
+    with pytest.raises(InvalidError, match=r"heater is empty.*--empty hold"):
         fit_of(recording)
 
 

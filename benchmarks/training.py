@@ -33,6 +33,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.preprocessing import StandardScaler
 
 import pi_neuron
+from benchmarks.drift import drifting
 from benchmarks.timing import duration, print_table
 from pi_neuron.formats.table.reader import read_table
 from pi_neuron.training.search import Progress
@@ -83,6 +84,10 @@ def generated() -> Iterator[Task]:
     yield Task("Friedman 1, large", x, friedman, 20_000, (32, 32))
     surface = np.sin(6 * x[:, 0]) * np.cos(4 * x[:, 1]) + random.normal(0, 0.02, len(x))
     yield Task("surface", x[:4_000, :2], surface[:4_000], 2_000, (16,))
+    x, disturbance = drifting(0, 6_000, 3_000)
+    level = x[:, 0] + 0.5 * x[:, 1] + 0.2 * disturbance
+    yield Task("drift, on/off", x, (level > 0.4).astype(int), 6_000, (16,))
+    yield Task("drift, amount", x, level, 6_000, (16,))
 
 
 def public(folder: Path) -> Iterator[Task]:

@@ -54,6 +54,11 @@ def split(inputs: Array, targets: Array, choices: NDArray[np.bool_], share: floa
     return best
 
 
+def is_recording(inputs: Array) -> bool:
+    """Whether neighbouring rows resemble each other, as they do in a log that is in time order."""
+    return len(inputs) > 2 and _memory(inputs, longest=2) > 0
+
+
 def _is_truth_table(inputs: Array) -> bool:
     if len(inputs) != 2 ** inputs.shape[1]:
         return False

@@ -33,6 +33,10 @@ class Verdict(NamedTuple):
         gains = np.array([block.mean() for block in np.array_split(gain, BLOCKS)])
         return bool(gains.mean() > SURE * gains.std(ddof=1) / BLOCKS**0.5)
 
+    def far_beats(self, other: "Verdict") -> bool:
+        """Whether the gain is large as well as sure. A halved loss is enough, as a rare event may be in one block."""
+        return self.loss < other.loss / 2 or (self.loss < other.loss * 0.8 and self.surely_beats(other))
+
 
 class Judge:
     """`goals` holds the root-mean-square error that is enough for each output, as scaled for training."""

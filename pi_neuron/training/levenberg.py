@@ -14,6 +14,8 @@ MAX_WORK = 1e9
 MAX_JACOBIAN = 8_000_000
 # A cost on large weights that fades with each step, so that the smooth fits are found first.
 FIRST_DECAY, FADING, LAST_DECAY = 0.01, 0.7, 1e-9
+# The share of the penalty that weights past the first layer pay.
+LATER_SHARE = 0.1
 
 
 def work(count: int, shape: Shape) -> int:
@@ -33,18 +35,21 @@ class LevenbergMarquardt:
     warm_up = 0
     steps_per_round = 1
 
-    def __init__(self, problem: Problem, shape: Shape, parameters: Array) -> None:
+    def __init__(self, problem: Problem, shape: Shape, parameters: Array, penalty: float = 0) -> None:
+        """`penalty` is the share of the loss that each unit of an input's weights costs. An exact fit pays nothing."""
+        self._shape, self._penalty = shape, penalty
         self._loss = problem.loss
         self._inputs, self._targets = (np.ascontiguousarray(part.T, np.float64) for part in problem.training)
         self.parameters = parameters.astype(np.float64)
         self._pass = Pass(shape, self.parameters, problem.training.size)
-        self._decay = shape.weight_mask() * FIRST_DECAY
+        self._decay = self._fading_decay = shape.weight_mask() * FIRST_DECAY
         self._least_decay = shape.weight_mask() * LAST_DECAY
         self._damping = 0.03 * problem.training.size
         self._misfit = self._measure()
 
     def advance(self) -> Array:
-        self._decay = np.maximum(self._decay * FADING, self._least_decay)
+        self._fading_decay = np.maximum(self._fading_decay * FADING, self._least_decay)
+        self._decay = self._fading_decay + self._penalty_decay() if self._penalty else self._fading_decay
         gradient, hessian = self._derivatives()
         before, misfit = self.parameters.copy(), self._misfit
         cost = misfit + self._decay @ before**2 / 2
@@ -65,6 +70,13 @@ class LevenbergMarquardt:
 
     def slow_down(self) -> None:
         """The damping sees to that."""
+
+    def _penalty_decay(self) -> Array:
+        """The weight decay that has the penalty's slope here. It is strongest on the inputs that are used least."""
+        decay = self._shape.weight_mask() * LATER_SHARE
+        use = np.linalg.norm(self._shape.matrices(self.parameters)[0][:, :-1], axis=0)
+        self._shape.matrices(decay)[0][:, :-1] = 1 / (use + 1e-4)
+        return decay * self._penalty * self._misfit
 
     def _measure(self) -> float:
         self._last = self._pass.forward(self._inputs)

@@ -16,6 +16,7 @@ class Loss:
 
     def __init__(self, functions: Sequence[Activation], spreads: Sequence[float | None]) -> None:
         self.choices = np.array([spread is None for spread in spreads])
+        self.is_softmax = functions[0].name == "softmax"
         self.spreads = np.array([spread or 1.0 for spread in spreads])
         self._weights = self.spreads[:, None] ** -2
         self._runs = list(runs(list(zip(functions, self.choices.tolist(), strict=True))))

@@ -33,6 +33,22 @@ class Problem:
     training: Rows
     held_out: Rows | None
     loss: Loss
+    is_recording: bool
+
+    def constant_loss(self) -> float:
+        """The loss per training row of a model that ignores its inputs. The outputs are all choices or all amounts."""
+        if not self.loss.choices.all():
+            return len(self.loss.choices) / 2
+        shares = self._shares()
+        return float(_surprise(shares if self.loss.is_softmax else np.concatenate([shares, 1 - shares])).sum())
+
+    def least_entropy(self) -> float:
+        """The entropy of the on/off output or the class that varies least."""
+        shares = self._shares()
+        return float((_surprise(shares) + _surprise(1 - shares)).min())
+
+    def _shares(self) -> Array:
+        return np.asarray(self.training.targets.mean(axis=0, dtype=np.float64))
 
     def with_every_class(self, rows: Rows) -> Rows:
         """Add training rows of any class that `rows` lack, or a network that ignores it would look perfect."""
@@ -44,6 +60,11 @@ class Problem:
             return rows
         extra = Rows(*(part[wanted] for part in self.training)).at_most(max(1, rows.size // 10))
         return Rows(*map(np.concatenate, zip(rows, extra, strict=True)))
+
+
+def _surprise(shares: Array) -> Array:
+    """Each share's term of the entropy."""
+    return -shares * np.log(np.maximum(shares, 1e-300))
 
 
 def spread_over(size: int, count: int) -> NDArray[np.intp]:

@@ -26,6 +26,10 @@ SETTLING = 5
 GAIN_GROWTH, GAIN_STAGES, GAIN_ROUNDS = 1.5, 10, 4
 # Weight penalties for classification and for regression. Each is tried, and a later one must be clearly better.
 CHOICE_PENALTIES, AMOUNT_PENALTIES = (10, 0.5), (0, 8)
+# The first penalty for classifying a recording, as a share of the summed entropy of its rarest class.
+RECORDING_CHOICE_PENALTY = 0.02
+# Levenberg-Marquardt's penalties for a recording, strongest first, and the steps after which no more are tried.
+RECORDING_AMOUNT_PENALTIES, RECORDING_STEP_LIMIT = (0.6, 0.2, 0.02), 150
 JUDGED_ROWS, SHOWN_ROWS = 20_000, 1_000
 
 
@@ -43,12 +47,14 @@ class Progress:
 class Attempts(NamedTuple):
     """The restarts to make: one for each weight penalty, until `step_limit` optimiser steps have been taken.
 
-    `wins(new, best)` says whether an attempt's result replaces the best so far.
+    `wins(new, best)` says whether an attempt's result replaces the best so far. Once the best loss is below
+    `fair_loss`, the first attempt that does not win is the last.
     """
 
     penalties: Sequence[float]
     step_limit: float = np.inf
     wins: Callable[[Verdict, Verdict], bool] = Verdict.surely_beats
+    fair_loss: float = 0
 
 
 @dataclass
@@ -76,7 +82,7 @@ class Search:
     def run(self, start: Array | None) -> Verdict:
         """The best parameters found. If there is a `start`, they are no worse than it."""
         shape = self.blueprint.shape
-        penalties, step_limit, wins = self._choose_attempts(is_continuing=start is not None)
+        penalties, step_limit, wins, fair_loss = self._choose_attempts(is_continuing=start is not None)
         best = None if start is None else self._judges[shape](start)
         for attempt, penalty in enumerate(penalties):
             if best and (best.is_enough or self.steps > step_limit):
@@ -87,6 +93,8 @@ class Search:
             verdict = self._attempt(start, penalty)
             if best is None or verdict.is_enough or (wins(verdict, best) if attempt else verdict.loss < best.loss):
                 best = verdict
+            elif best.loss < fair_loss:
+                break
         assert best
         self._span = (1.0, 1.0)
         self._tell(shape, best, 1)
@@ -102,13 +110,37 @@ class Search:
             return new.loss < old.loss * (0.5 if is_continuing else 1)
 
         if self.method is LevenbergMarquardt:
+            # The penalty follows the whole loss, so one noisy output would blunt the fit of the others.
+            has_one_output = len(shape.layers[-1]) == 1
+            if self.problem.held_out and self.problem.is_recording and has_one_output and len(shape.layers) > 1:
+                attempts = self._recording_attempts(RECORDING_AMOUNT_PENALTIES, is_lower)
+                return attempts._replace(step_limit=RECORDING_STEP_LIMIT)
             step_limit = min(3_000, 1e10 / work(count, shape)) * (1 if shape == self.blueprint.soft_shape else 20)
             return Attempts([0] * (3 if self.problem.held_out else 60), step_limit, is_lower)
         if not self.problem.held_out:
             return Attempts([0] * 5, 10_000, is_lower)
         if count > PLENTY_OF_ROWS:
             return Attempts([0])
-        return Attempts(CHOICE_PENALTIES if self.problem.loss.choices.all() else AMOUNT_PENALTIES)
+        if not self.problem.loss.choices.all():
+            return Attempts(AMOUNT_PENALTIES)
+        first = RECORDING_CHOICE_PENALTY * count * self.problem.least_entropy()
+        if self.problem.is_recording and first > CHOICE_PENALTIES[0]:
+            return self._recording_attempts([first, *CHOICE_PENALTIES], Verdict.surely_beats)
+        return Attempts(CHOICE_PENALTIES)
+
+    def _recording_attempts(self, penalties: Sequence[float], usual: Callable[[Verdict, Verdict], bool]) -> Attempts:
+        """Start with a strong penalty, and weaken it only while that helps a lot.
+
+        A recording repeats each event over many rows, so a network can use slowly drifting inputs to tell one day from
+        another. The held-out blocks lie between learnt ones and reward that, though it fails on a later recording.
+        The `usual` comparison holds until an attempt has half the loss of a constant.
+        """
+        fair_loss = self.problem.constant_loss() / 2
+
+        def wins(new: Verdict, old: Verdict) -> bool:
+            return new.far_beats(old) if old.loss < fair_loss else new.loss < old.loss / 2 or usual(new, old)
+
+        return Attempts(penalties, wins=wins, fair_loss=fair_loss)
 
     def _attempt(self, parameters: Array, penalty: float) -> Verdict:
         shape, soft = self.blueprint.shape, self.blueprint.soft_shape
@@ -121,7 +153,7 @@ class Search:
         optimiser = (
             Adam(self.problem, shape, parameters, self.random, penalty)
             if self.method is Adam
-            else LevenbergMarquardt(self.problem, shape, parameters)
+            else LevenbergMarquardt(self.problem, shape, parameters, penalty)
         )
         best = judge(parameters)
         mark, idle, slowdowns = best.loss, 0, 0

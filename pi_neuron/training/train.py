@@ -20,7 +20,7 @@ from pi_neuron.training.adam import Adam
 from pi_neuron.training.backprop import Functions
 from pi_neuron.training.blueprint import Blueprint, blueprint_of
 from pi_neuron.training.examples import Columns, numeric_columns, output_columns
-from pi_neuron.training.holdout import MIN_ROWS, split
+from pi_neuron.training.holdout import MIN_ROWS, is_recording, split
 from pi_neuron.training.levenberg import LevenbergMarquardt, is_affordable
 from pi_neuron.training.problem import Problem, spread_over
 from pi_neuron.training.report import Report, assess
@@ -93,6 +93,7 @@ def _fit(
         blueprint.rows(x.values, targets, learnt, dtype),
         blueprint.rows(x.values, targets, held, dtype) if len(held) else None,
         loss,
+        is_recording(x.values),
     )
     goals = None if target_error is None else target_error / np.abs([port.scale for port in blueprint.target_ports])
     search = Search(problem, blueprint, method, goals, random, progress)

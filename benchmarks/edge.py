@@ -47,9 +47,9 @@ def ours() -> float:
     end, ender = os.pipe()
     with tempfile.TemporaryDirectory() as folder:
         listener = socket.create_server(f"{folder}/link", family=socket.AF_UNIX)
-        wiring = OpenPins(config, Board(factory, simulated=True))
+        pins = OpenPins(config, Board(factory, simulated=True))
         loop = threading.Thread(
-            target=run_loop, args=(config, wiring, SharedState(config), rig.new_holds(config), listener, [end], None)
+            target=run_loop, args=(config, pins, SharedState(config), rig.new_holds(config), listener, [end], None)
         )
         loop.start()
         try:

@@ -36,8 +36,8 @@ def measure(folder: Path, inputs: int, outputs: int) -> list[str]:
             "history": {"record": True},
         }
     )
-    record, names = SharedState(config), Summary(config).names
-    past = Past(config, record, RecentTicks(config, record), folder)
+    shared, names = SharedState(config), Summary(config).names
+    past = Past(config, shared, RecentTicks(config, shared), folder)
     size = write_month(folder, names, past.step)
     cells = [f"{inputs} and {outputs}", f"{past.step} s", f"{size / 1e6:.0f} MB"]
     for every in (600, None):

@@ -22,12 +22,12 @@ NETWORK = random_network("8-16-4")
 
 def our_tick(factory: SimulatedFactory) -> Tick:
     config = rig.config_from(rig.config_text())
-    wiring = OpenPins(config, Board(factory, simulated=True))
-    machine = Ticker(config, wiring, SharedState(config), rig.new_holds(config), clock.now())
-    wiring.open_inputs(machine.engine.readings, lambda: None)
+    pins = OpenPins(config, Board(factory, simulated=True))
+    ticker = Ticker(config, pins, SharedState(config), rig.new_holds(config), clock.now())
+    pins.open_inputs(ticker.engine.readings, lambda: None)
     model = messages.Load(1, bind(NETWORK, config))
-    machine.obey(messages.Restore(model, messages.SetInputs({})), clock.now())
-    return lambda: machine.tick(clock.now(), 0.0)
+    ticker.obey(messages.Restore(model, messages.SetInputs({})), clock.now())
+    return lambda: ticker.tick(clock.now(), 0.0)
 
 
 def plain_tick(factory: SimulatedFactory, forward: peers.Step) -> Tick:

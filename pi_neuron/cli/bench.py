@@ -20,8 +20,8 @@ def bench(arguments: Namespace) -> int:
         raise InvalidError(str(arguments.config), "it names no model", "give one with --model")
     if not 0 < arguments.seconds <= 600:
         raise InvalidError("--seconds", f"found {arguments.seconds:g}", "give more than 0 and at most 600")
-    _, plan = bind_file(path, config)
-    forward, ticks = forward_time(plan, len(config.inputs)), TickBench(config, plan)
+    _, bound = bind_file(path, config)
+    forward, ticks = forward_time(bound, len(config.inputs)), TickBench(config, bound)
     # Just below a daemon's loop, so as not to disturb one that runs here.
     priority = "real-time" if ask_for_real_time(REAL_TIME_PRIORITY - 1) else "ordinary (the service gets real-time)"
     print(f"One pass of the network: {forward * 1e6:,.1f} µs. Priority: {priority}. Cores: {os.cpu_count()}.")

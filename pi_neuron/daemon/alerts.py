@@ -79,7 +79,7 @@ class Alerts:
 
         launch, since = self._launch, self.child.started_at
         post = Post(launch.config.name, self._addresses, launch.folder, since)
-        lookout = Lookout(launch.config, launch.record, launch.holds, post.ledger, since)
+        lookout = Lookout(launch.config, launch.shared, launch.holds, post.ledger, since)
         self._take_mark(post.ledger, since)
         is_last_word = False
         while not is_last_word or post.is_sending:

@@ -42,7 +42,7 @@ def main(launch: Launch, lifeline: int, ready: int, first: bool, alerts: "Alerts
         check_access(config, config.mqtt)
     try:
         service = Service(
-            config, launch.folder, launch.record, launch.holds, launch.link_address, launch.board.simulated
+            config, launch.folder, launch.shared, launch.holds, launch.link_address, launch.board.simulated
         )
         service.start(first)  # before the slow imports, so that control need not wait for them
     except DamagedStoreError as error:
@@ -72,7 +72,7 @@ def main(launch: Launch, lifeline: int, ready: int, first: bool, alerts: "Alerts
         service,
         launch.http_listener,
         threading.Thread(target=announce, daemon=True).start,
-        on_beat=launch.record.api_beat,
+        on_beat=launch.shared.api_beat,
     )
 
 
@@ -97,7 +97,7 @@ def _end_with(launch: Launch, lifeline: int) -> None:
     """End with the supervisor. If the loop is frozen or dead too, only this process is left to make the pins safe."""
     select([lifeline], [], [])
     give_up = time.monotonic() + ORPHAN_PATIENCE
-    while loop := launch.record.loop_pid:
+    while loop := launch.shared.loop_pid:
         if time.monotonic() >= give_up:
             with suppress(ProcessLookupError):
                 os.kill(loop, signal.SIGKILL)

@@ -26,7 +26,7 @@ class Launch:
     board: BoardChoice
     folder: Path
     scratch: Path
-    record: SharedState
+    shared: SharedState
     holds: LiveHolds
     link_listener: socket.socket
     http_listener: socket.socket

@@ -25,15 +25,15 @@ def main(launch: Launch, lifeline: int, feed: SensorFeed | None) -> None:
     ask_for_real_time()
     sys.setswitchinterval(0.0002)
     board = launch.board.open(launch.scratch)
-    wiring = OpenPins(launch.config, board)
+    pins = OpenPins(launch.config, board)
     writer = log_from_a_thread()
     try:
-        run_loop(launch.config, wiring, launch.record, launch.holds, launch.link_listener, [terminated, lifeline], feed)
+        run_loop(launch.config, pins, launch.shared, launch.holds, launch.link_listener, [terminated, lifeline], feed)
     finally:
-        wiring.make_safe()
+        pins.make_safe()
         board.close()
         if orphaned := bool(select([lifeline], [], [], 0)[0]):
-            launch.record.loop_ended()  # or the API process would step in
+            launch.shared.loop_ended()  # or the API process would step in
         with suppress(Exception):
             writer.stop()
         log_to_stderr(log.level)

@@ -110,10 +110,10 @@ class Supervisor:
             self._stop_due = time.monotonic() + STOP_PATIENCE
         elif time.monotonic() >= self._stop_due:
             self._stop_due = time.monotonic() + STOP_PATIENCE
-            if self._loop.process and self._launch.record.latest().ticks:
+            if self._loop.process and self._launch.shared.latest().ticks:
                 self._bury(self._loop, frozen=True)
         # A loop that has not ticked yet will see the stop before it drives anything.
-        if holds.stop_is_pending and self.outputs_safe and not self._launch.record.latest().ticks:
+        if holds.stop_is_pending and self.outputs_safe and not self._launch.shared.latest().ticks:
             holds.note_obeyed(stamp)
 
     def _start_due(self) -> None:
@@ -126,7 +126,7 @@ class Supervisor:
                 self._feed.clear()
             self._loop.start()
             if self._loop.process:
-                self._launch.record.loop_started(self._loop.process.pid)
+                self._launch.shared.loop_started(self._loop.process.pid)
                 self._sensors.start_at = 0.0 if self._feed else NEVER
         for child in self._others:
             if time.monotonic() >= child.start_at:
@@ -147,13 +147,13 @@ class Supervisor:
     def _frozen_at(self) -> float:
         if self._loop.process is None:
             return NEVER
-        row = self._launch.record.latest()
-        return self._launch.record.overdue_at(row) if row.ticks else self._loop.started_at + LOOP_START_PATIENCE
+        row = self._launch.shared.latest()
+        return self._launch.shared.overdue_at(row) if row.ticks else self._loop.started_at + LOOP_START_PATIENCE
 
     def _api_frozen_at(self) -> float:
         if self._api.process is None:
             return NEVER
-        beat, started = self._launch.record.api_beat_at, self._api.started_at
+        beat, started = self._launch.shared.api_beat_at, self._api.started_at
         return beat + API_PATIENCE if beat > started else started + API_START_PATIENCE
 
     def _announce(self) -> None:
@@ -186,7 +186,7 @@ class Supervisor:
         status = self._loop.end(grace)
         if ran or not self.outputs_safe:
             self._make_safe()
-            self._launch.record.loop_ended()
+            self._launch.shared.loop_ended()
         self._sensors.end()  # only now, since it may be stuck
         self._sensors.start_at = NEVER
         return status

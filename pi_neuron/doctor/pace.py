@@ -21,9 +21,9 @@ class Pace:
 
 
 class TickBench:
-    def __init__(self, config: Config, plan: BoundModel) -> None:
+    def __init__(self, config: Config, bound: BoundModel) -> None:
         self._engine = Engine(config, time.monotonic())
-        self._engine.load(plan)
+        self._engine.load(bound)
         chance = random.Random(0)
         sensors = [(index, part) for index, part in enumerate(config.inputs.values()) if not part.derived_from]
         self._patterns = [[(index, _any_reading(part, chance)) for index, part in sensors] for _ in range(PATTERNS)]

@@ -10,14 +10,14 @@ class Load:
     """Run a stored version, and end any trial."""
 
     version: int
-    plan: BoundModel | None
+    model: BoundModel | None
 
 
 @dataclass(frozen=True)
 class Try:
     """Run a model until `ends` (monotonic), then go back to the stored version."""
 
-    plan: BoundModel
+    model: BoundModel
     ends: float
 
 

@@ -120,7 +120,7 @@ class Ticker:
 
     def _load(self, stored: messages.Load) -> None:
         self._stored, self._trial_ends = stored, NEVER
-        self.engine.load(stored.plan)
+        self.engine.load(stored.model)
         self._update_flags()
 
     def _set_input(self, index: int, value: float | None, now: float) -> None:

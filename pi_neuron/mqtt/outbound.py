@@ -31,9 +31,9 @@ class Outbound:
         config = self._config = service.config
         self._sent: dict[str, tuple[str, object, float]] = {}  # payload, gist, time
         self._refresh_at = -NEVER
-        self._restarts = service.record.restarts
-        self._rows = np.frombuffer(service.record.fine.memory, service.history.dtype)
-        self._slot = service.record.fine.newest_slot
+        self._restarts = service.shared.restarts
+        self._rows = np.frombuffer(service.shared.fine.memory, service.history.dtype)
+        self._slot = service.shared.fine.newest_slot
         self._two_state = {
             topics("inputs", name): ("inputs", index)
             for index, (name, part) in enumerate(config.inputs.items())
@@ -59,11 +59,11 @@ class Outbound:
         self._refresh_at = -NEVER
 
     def due(self, ending: bool = False) -> list[tuple[str, str]]:
-        now, record = clock.now(), self._service.record
-        row = record.latest()
+        now, shared = clock.now(), self._service.shared
+        row = shared.latest()
         pulses = self._pulses(row.time)
         # A loop can die and be back between two looks. Its overrides and remote values are gone all the same.
-        before, self._restarts = self._restarts, record.restarts
+        before, self._restarts = self._restarts, shared.restarts
         interrupted = ending or before != self._restarts
         live = not interrupted and bool(row.flags & RUNNING) and self._service.monitor.healthy()
         if everything := now >= self._refresh_at:
@@ -92,7 +92,7 @@ class Outbound:
         """Each switch that has left its published state since the last look, though it may be back by now."""
         if not self._two_state:
             return {}
-        count = (self._service.record.fine.newest_slot - self._slot) % len(self._rows)
+        count = (self._service.shared.fine.newest_slot - self._slot) % len(self._rows)
         rows = self._rows.take(self._slot + 1 + np.arange(count), mode="wrap")
         rows = rows[rows["time"] <= until]  # the loop writes on, and each row must be seen exactly once
         self._slot = (self._slot + len(rows)) % len(self._rows)

@@ -25,16 +25,16 @@ FAULT_OF, LATCH_OF = "fault of ", "latch of "
 
 
 class Lookout:
-    def __init__(self, config: Config, record: SharedState, holds: LiveHolds, ledger: Ledger, since: float) -> None:
-        self._config, self._record, self._holds, self._ledger = config, record, holds, ledger
-        self._ticks, self._causes, self._guards = RecentTicks(config, record), Causes(config), GuardChain(config, 0.0)
+    def __init__(self, config: Config, shared: SharedState, holds: LiveHolds, ledger: Ledger, since: float) -> None:
+        self._config, self._shared, self._holds, self._ledger = config, shared, holds, ledger
+        self._ticks, self._causes, self._guards = RecentTicks(config, shared), Causes(config), GuardChain(config, 0.0)
         self._names = list(config.inputs)
         self._columns = {name: column for column, name in enumerate(self._guards.own_state_names)}
         self._labels = [label for label in dict.fromkeys(latch.label for latch in holds.cutoffs) if label]
         self._read_until = since
         self._stop_stamp = holds.stop_stamp
         self._last_valid = dict.fromkeys(self._names, (nan, -np.inf))  # each input's value, and the time of its tick
-        self.interval = min(1.0, record.fine.slots / config.loop.rate / 6)  # well within a lap of the ring
+        self.interval = min(1.0, shared.fine.slots / config.loop.rate / 6)  # well within a lap of the ring
 
         known = [FAULT_OF + name for name in self._names] + [LATCH_OF + label for label in self._labels]
         for subject in ledger.open:
@@ -56,7 +56,7 @@ class Lookout:
         self._follow(OVERFLOW, rows, overflowed, self._describe_overflow, "Its result is finite again.")
 
     def _look_at_loop(self, now: float) -> None:
-        if self._ledger.holds(LOOP_CRASH) and self._record.latest().flags & RUNNING:
+        if self._ledger.holds(LOOP_CRASH) and self._shared.latest().flags & RUNNING:
             self._ledger.end(LOOP_CRASH, "A new loop is in control.", now)
 
     def _look_at_stop(self, now: float) -> None:
@@ -110,7 +110,7 @@ class Lookout:
         beginnings = np.flatnonzero(present & ~np.append(ledger.holds(subject), present[:-1]))
         if len(beginnings):
             ledger.end(subject, ending, now)
-            ledger.begin(subject, describe(self._record.unpack(rows[beginnings[0]].tobytes())), len(beginnings))
+            ledger.begin(subject, describe(self._shared.unpack(rows[beginnings[0]].tobytes())), len(beginnings))
         if not present[-1]:
             ledger.end(subject, ending, now)
 

@@ -19,14 +19,14 @@ class Controls:
         config: Config,
         store: Store,
         link: Link,
-        record: SharedState,
+        shared: SharedState,
         simulated: bool,
         is_stopped: Callable[[], bool],
     ) -> None:
         self._config, self._store, self._link, self._simulated = config, store, link, simulated
         self._input_index = {name: index for index, name in enumerate(config.inputs)}
         self._output_index = {name: index for index, name in enumerate(config.outputs)}
-        self._record, self._is_stopped = record, is_stopped
+        self._shared, self._is_stopped = shared, is_stopped
         self._sent: dict[str, float] = {}  # the last value that each input was set to
         self.settings = Settings(config, store, link, Kernel(), simulated)
         self.touched: set[str] = set()  # the inputs that a request has set
@@ -79,7 +79,7 @@ class Controls:
         if value is not None:
             self._sent[name] = value
         elif not self._config.inputs[name].settable:
-            reading = self._record.latest().inputs[self._input_index[name]]
+            reading = self._shared.latest().inputs[self._input_index[name]]
             if isfinite(reading):
                 self._sent.setdefault(name, reading)
 

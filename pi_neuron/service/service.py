@@ -28,23 +28,23 @@ from pi_neuron.service.tuning.tuner import Tuner
 
 class Service:
     def __init__(
-        self, config: Config, folder: Path, record: SharedState, holds: LiveHolds, link_address: Path, simulated: bool
+        self, config: Config, folder: Path, shared: SharedState, holds: LiveHolds, link_address: Path, simulated: bool
     ) -> None:
-        self.config, self.folder, self.record, self.simulated = config, folder, record, simulated
+        self.config, self.folder, self.shared, self.simulated = config, folder, shared, simulated
         self.tokens = Tokens(folder, config.api.read_only_token)
         self.store = Store(folder)
         self.link = Link(link_address)
         self.models = Models(config, self.store, self.link)
         self.stopping = Stopping(holds, self.store, self.link)
-        self.history = RecentTicks(config, record)
-        self.past = Past(config, record, self.history, folder)
-        self.monitor = Monitor(config, record, holds, self.history, self.models, simulated)
-        self.controls = Controls(config, self.store, self.link, record, simulated, self.monitor.is_stopped)
+        self.history = RecentTicks(config, shared)
+        self.past = Past(config, shared, self.history, folder)
+        self.monitor = Monitor(config, shared, holds, self.history, self.models, simulated)
+        self.controls = Controls(config, self.store, self.link, shared, simulated, self.monitor.is_stopped)
         self.monitor.schedules = self.controls.settings.schedules.state
         self.tally = Tally(config, self.history)
-        self.examples = Examples(config, self.store, record, self.models)
-        self.teacher = Teacher(config, self.examples, self.history, record, self.models)
-        self.explorer = Explorer(config, record, self.history, self.link, self.monitor)
+        self.examples = Examples(config, self.store, shared, self.models)
+        self.teacher = Teacher(config, self.examples, self.history, shared, self.models)
+        self.explorer = Explorer(config, shared, self.history, self.link, self.monitor)
         self.controls.before_override = self.explorer.give_way
         self.tuner = Tuner(config, self.explorer, self.past, self.models)
         self.at_exit: list[Callable[[], object]] = []  # run when the daemon ends in good order; must be quick
@@ -63,7 +63,7 @@ class Service:
         self.at_exit.append(self.controls.settings.flush)
         self.history.follow(self.tally.update)
         if self.config.history.record:
-            recorder = HistoryFiles(self.config, self.record, self.history, self.folder)
+            recorder = HistoryFiles(self.config, self.shared, self.history, self.folder)
             threading.Thread(target=recorder.sum_up_older_files, name="older history", daemon=True).start()
             self.history.follow(recorder.save, self.config.history.batch)
             self.at_exit.append(recorder.save)

@@ -1,4 +1,4 @@
-"""The state that users see, from the loop's record."""
+"""The state that users see, from what the loop shares."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -90,27 +90,27 @@ class Monitor:
     def __init__(
         self,
         config: Config,
-        record: SharedState,
+        shared: SharedState,
         holds: LiveHolds,
         history: RecentTicks,
         models: Models,
         simulated: bool,
     ) -> None:
-        self._config, self._record, self._history, self._models = config, record, history, models
+        self._config, self._shared, self._history, self._models = config, shared, history, models
         self._holds, self._simulated = holds, simulated
         self._causes = Causes(config)
         self.explored: Collection[str] = ()  # the outputs that a step test overrides just now
         self.schedules: Callable[[], dict[str, ScheduleState]] = dict
 
     def healthy(self) -> bool:
-        return self._is_live(self._record.latest())
+        return self._is_live(self._shared.latest())
 
     def is_stopped(self) -> bool:
-        return self._is_stopped(self._record.latest())
+        return self._is_stopped(self._shared.latest())
 
     def state(self) -> State:
-        config, record = self._config, self._record
-        model, row, now = model_state(self._models.running()), record.latest(), clock.now()
+        config, shared = self._config, self._shared
+        model, row, now = model_state(self._models.running()), shared.latest(), clock.now()
         inputs = {
             name: InputState(_finite(value), isfinite(value), _seconds(now - read_at))
             for name, value, read_at in zip(config.inputs, row.inputs, row.read_at, strict=True)
@@ -132,8 +132,8 @@ class Monitor:
             for index, name in enumerate(config.outputs)
         }
         median, p99 = self._history.lateness_us()
-        pid = record.loop_pid or None
-        loop = LoopState(self._is_live(row), pid, config.loop.rate, row.ticks, row.missed, median, p99, record.restarts)
+        pid = shared.loop_pid or None
+        loop = LoopState(self._is_live(row), pid, config.loop.rate, row.ticks, row.missed, median, p99, shared.restarts)
         return State(
             **vars(model),
             name=config.name,
@@ -151,7 +151,7 @@ class Monitor:
         return self._holds.stopped or bool(row.flags & STOPPED and row.flags & RUNNING)
 
     def _is_live(self, row: Row) -> bool:
-        return bool(row.flags & RUNNING) and clock.now() < self._record.overdue_at(row)
+        return bool(row.flags & RUNNING) and clock.now() < self._shared.overdue_at(row)
 
 
 def _finite(value: float) -> float | None:

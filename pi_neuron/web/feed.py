@@ -49,7 +49,7 @@ class Feed:
         service, known = self._service, self._neurons
         if (network := service.models.running().network) is None:
             return None
-        inputs, started = present_inputs(network, service.config, service.record), time.monotonic()
+        inputs, started = present_inputs(network, service.config, service.shared), time.monotonic()
         if not (known and known.digest == network.digest and (known.inputs == inputs or started < self._look_again_at)):
             self._neurons = await run_in_threadpool(look_inside, network, service.config, inputs)
             self._look_again_at = started + (time.monotonic() - started) / LOOKING_SHARE

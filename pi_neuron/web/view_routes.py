@@ -77,7 +77,7 @@ async def get_config(service: Reader, request: Request) -> Response:
 def get_neurons(service: Reader) -> Response:
     """Each neuron's net input, output and slope, and each input's influence. `null` while an input is faulted."""
     network = service.models.network()
-    return json_response(look_inside(network, service.config, present_inputs(network, service.config, service.record)))
+    return json_response(look_inside(network, service.config, present_inputs(network, service.config, service.shared)))
 
 
 @router.get("/functions", response_model=dict[str, Function])
@@ -104,7 +104,7 @@ def get_map(service: Reader, options: Annotated[MapOptions, Query()]) -> Respons
     network, axes = service.models.network(), [Axis(options.x, options.x_from, options.x_to)]
     if options.y is not None:
         axes.append(Axis(options.y, options.y_from, options.y_to))
-    present = present_inputs(network, service.config, service.record)
+    present = present_inputs(network, service.config, service.shared)
     inputs = dict(zip(network.input_names, present, strict=True))
     try:
         given = READINGS.validate_json(options.at)

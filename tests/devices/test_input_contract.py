@@ -62,15 +62,15 @@ class Bench:
         self.readings = Readings(
             [self.part], TickGrid(50, time.monotonic()), lambda _, cause: self.faults.append(cause)
         )
-        self.wiring = OpenPins(config, board)
-        self.wiring.open_inputs(self.readings, lambda: None)
+        self.pins = OpenPins(config, board)
+        self.pins.open_inputs(self.readings, lambda: None)
 
     def value(self, later=0.0):
         self.readings.update(time.monotonic() + later)
         return self.readings.values[0]
 
     def set(self, value):
-        self.wiring.stimulate(0, value)
+        self.pins.stimulate(0, value)
         return self.value()
 
 

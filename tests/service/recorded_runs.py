@@ -33,11 +33,11 @@ class Run:
             monkeypatch.setattr(f"pi_neuron.loop.{module}.now", lambda: self.now)
         for module in ("recent", "files", "past"):
             monkeypatch.setattr(f"pi_neuron.service.history.{module}.wall_clock_offset", lambda: self.offset)
-        self.record = SharedState(config)
-        self.recent = RecentTicks(config, self.record)
-        self.files = HistoryFiles(config, self.record, self.recent, folder)
-        self.read = Past(config, self.record, self.recent, folder).read
-        self._rest = np.frombuffer(self.record.fine.newest(), self.recent.dtype)
+        self.shared = SharedState(config)
+        self.recent = RecentTicks(config, self.shared)
+        self.files = HistoryFiles(config, self.shared, self.recent, folder)
+        self.read = Past(config, self.shared, self.recent, folder).read
+        self._rest = np.frombuffer(self.shared.fine.newest(), self.recent.dtype)
 
     def tick(self, seconds, temp=21.3, duty=0.25, level=None, stopped=False, batch=3607):
         """A tick each second. Unless `level` is given, the relay pulses once a minute."""
@@ -48,7 +48,7 @@ class Run:
         rows["values"][:, 0] = rows["proposals"][:, 0] = duty
         rows["levels"][:, 0] = rows["ticks"] % 60 < 60 * duty if level is None else level
         for number, row in enumerate(rows, 1):
-            self.record.fine.append(row.tobytes())
+            self.shared.fine.append(row.tobytes())
             self.now, self._count = self.now + 1, self._count + 1
             if batch and (number % batch == 0 or number == seconds):
                 self.files.save()

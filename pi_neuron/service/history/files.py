@@ -27,9 +27,9 @@ CLOCK_STEP = 0.1  # seconds; a smaller change of the wall clock is ignored
 class HistoryFiles:
     """The loop's ring is the buffer: each `save` writes the ticks since the last."""
 
-    def __init__(self, config: Config, record: SharedState, history: RecentTicks, folder: Path) -> None:
+    def __init__(self, config: Config, shared: SharedState, history: RecentTicks, folder: Path) -> None:
         """`folder` is the state folder."""
-        self._config, self._record, self._history, self._folder = config, record, history, folder
+        self._config, self._shared, self._history, self._folder = config, shared, history, folder
         self._cap = config.history.max_megabytes * 1e6
         self._lock = threading.Lock()
         self._file: Path | None = None
@@ -44,12 +44,12 @@ class HistoryFiles:
         with suppress(OSError):
             for path in tick_paths(folder)[-1:]:
                 tick_files.mend(path)
-        if not record.first_history_file[0]:
-            record.first_history_file[0] = self._next_number()
+        if not shared.first_history_file[0]:
+            shared.first_history_file[0] = self._next_number()
 
     def sum_up_older_files(self) -> None:
         """Make steps of the ticks from before there were any. Newest first, so that the work can be taken up again."""
-        oldest = min([self._record.first_history_file[0], *map(number_of, summary_paths(self._folder))])
+        oldest = min([self._shared.first_history_file[0], *map(number_of, summary_paths(self._folder))])
         summary = self._summary
         for path in reversed([path for path in tick_paths(self._folder) if number_of(path) < oldest]):
             try:
@@ -62,7 +62,7 @@ class HistoryFiles:
 
     def save(self) -> None:
         with self._lock:
-            rows = self._history.ticks(after=self._record.saved_until[0])
+            rows = self._history.ticks(after=self._shared.saved_until[0])
             # A piece takes at most a file's share of the cap, since a number has at most 24 characters.
             piece = max(
                 1, int(self._cap / FILES / (24 * (2 + len(self._config.inputs) + 5 * len(self._config.outputs))))
@@ -107,7 +107,7 @@ class HistoryFiles:
                 else:
                     path.unlink()
                 raise
-        self._record.saved_until[0], self._last_row = float(rows["time"][-1]), rows[-1:].copy()
+        self._shared.saved_until[0], self._last_row = float(rows["time"][-1]), rows[-1:].copy()
         steps = np.concatenate([self._steps, self._summary.of_ticks(ticks, self._step)])
         self._steps = self._summary.merged(steps, self._step)
 
@@ -128,7 +128,7 @@ class HistoryFiles:
             self._steps_file = summary_path(self._folder, number_of(self._file))
         if not self._steps_size:
             self._steps_offset = wall_clock_offset()
-            content = header(self._summary.names, self._record.first_history_file[0], self._steps_offset) + content
+            content = header(self._summary.names, self._shared.first_history_file[0], self._steps_offset) + content
         self._make_room(len(content))
         with self._steps_file.open("r+b" if self._steps_size else "wb") as file:
             file.seek(self._steps_size)

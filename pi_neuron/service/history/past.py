@@ -23,8 +23,8 @@ SAME_TICK = 1e-4  # seconds; a step's length is stored less exactly than a tick'
 
 
 class Past:
-    def __init__(self, config: Config, record: SharedState, recent: RecentTicks, state_folder: Path) -> None:
-        self._config, self._record, self._recent, self._folder = config, record, recent, state_folder
+    def __init__(self, config: Config, shared: SharedState, recent: RecentTicks, state_folder: Path) -> None:
+        self._config, self._shared, self._recent, self._folder = config, shared, recent, state_folder
         self._summary = Summary(config)
         self.step = step_for(len(self._summary.names), config.history.max_megabytes * 1e6)
         self._most_rows = MOST_CELLS // len(self._summary.names)
@@ -49,7 +49,7 @@ class Past:
             ticks = self._recent.recent(last, every)
             if not files or ticks.times.min(initial=NEVER) <= reached:
                 return ticks
-            if not every and _seconds_in(files, after) * self._config.loop.rate < self._record.fine.slots:
+            if not every and _seconds_in(files, after) * self._config.loop.rate < self._shared.fine.slots:
                 ticks = self._with_earlier_ticks(ticks, after)
                 if ticks.times.min(initial=NEVER) <= reached:
                     return ticks
@@ -61,7 +61,7 @@ class Past:
         A run is dated by the wall clock as it was last, since a Pi learns the time after it boots. A run that would
         then end after the next began is moved back, so that time never runs backwards.
         """
-        placed, offsets = list[tuple[SummaryFile, float]](), {self._record.first_history_file[0]: offset}
+        placed, offsets = list[tuple[SummaryFile, float]](), {self._shared.first_history_file[0]: offset}
         next_start = self._recent.oldest_time() + offset
         for file in filter(None, map(open_summary, reversed(summary_paths(self._folder)))):
             shift = offsets.setdefault(file.run, min(file.offset, next_start - file.end))
@@ -71,7 +71,7 @@ class Past:
         return placed[::-1]
 
     def _steps(self, files: list[tuple[SummaryFile, float]], after: float, offset: float, every: float) -> Recording:
-        summary, run = self._summary, self._record.first_history_file[0]
+        summary, run = self._summary, self._shared.first_history_file[0]
         if (shortest := _seconds_in(files, after) / self._most_rows) > every:
             every = self.step * ceil(shortest / self.step)
         tables = []
@@ -89,10 +89,10 @@ class Past:
         if not len(ticks) or self._recent.has_wrapped():
             return ticks
         header = next(ticks.to_csv(self._config, every_column=True))
-        parts, run = [ticks], self._record.first_history_file[0]
+        parts, run = [ticks], self._shared.first_history_file[0]
         with suppress(OSError, ValueError, InvalidError):  # a file may be gone, or edited
             for path in reversed([path for path in tick_paths(self._folder) if number_of(path) < run]):
-                room = self._record.fine.slots - sum(map(len, parts))
+                room = self._shared.fine.slots - sum(map(len, parts))
                 if room <= 0 or not (found := read_end(path, self._config, header, room, after)):
                     break
                 part, is_all = found

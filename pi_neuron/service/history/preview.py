@@ -31,15 +31,15 @@ class Preview(Comparison):
 
 
 def preview(network: Network, config: Config, recorded: Recording) -> Preview:
-    plan = bind(network, config)
+    bound = bind(network, config)
     if not len(recorded):
         raise UnavailableError("history", "it is empty", "try again once the loop runs")
     allowed = MOST_SECONDS / len(recorded)
-    if (cost := forward_time(plan, len(config.inputs), good_enough=allowed)) > allowed:
+    if (cost := forward_time(bound, len(config.inputs), good_enough=allowed)) > allowed:
         found = f"a preview over {len(recorded):,} rows would take {cost * len(recorded):,.0f}s"
         raise TooLargeError("layers", found, f"the limit is {MOST_SECONDS:g}s; use `pi-neuron replay` on history.csv")
     most_steps = min(MOST_NUMBERS / (1 + 3 * len(config.outputs)), MOST_SECONDS / max(cost, 1e-9))
-    replayed = replay(recorded, config, plan, most_steps)
+    replayed = replay(recorded, config, bound, most_steps)
     rows = slice(None, None, -(-len(recorded) // CHART_POINTS))
     before, after = (
         dict(zip(config.outputs, of.values[rows].T.tolist(), strict=True)) for of in (recorded, replayed.rows)

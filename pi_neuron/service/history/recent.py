@@ -36,15 +36,15 @@ def wall_clock_offset() -> float:
 
 
 class RecentTicks:
-    def __init__(self, config: Config, record: SharedState) -> None:
-        self._record = record
+    def __init__(self, config: Config, shared: SharedState) -> None:
+        self._shared = shared
         self._rate = config.loop.rate
         self._start_columns = start_columns(config)
         has_derived = any(part.derived_from for part in config.inputs.values())
         self._has_memory = has_derived or GuardChain(config, 0.0).remembers
         self._has_latches = any(cutoff.latch for cutoff in config.cutoffs)
         self.dtype = np.dtype(
-            [(name, code[-1], (int(code[:-1]),) if code[:-1] else ()) for name, code in record.layout.items()]
+            [(name, code[-1], (int(code[:-1]),) if code[:-1] else ()) for name, code in shared.layout.items()]
         )
         self._lateness, self._lateness_at = (0.0, 0.0), -NEVER
 
@@ -66,20 +66,20 @@ class RecentTicks:
 
     def ticks(self, after: float) -> Rows:
         """Every tick that is still in memory, from a monotonic time on."""
-        return self._snapshot(self._record.fine, after)
+        return self._snapshot(self._shared.fine, after)
 
     def oldest_time(self) -> float:
         """The monotonic time from which memory holds ticks."""
-        times = self._slots(self._record.fine, self._record.fine.newest_slot)["time"]
+        times = self._slots(self._shared.fine, self._shared.fine.newest_slot)["time"]
         return float(times[times > 0].min(initial=clock.now()))
 
     def has_wrapped(self) -> bool:
         """Whether ticks of this run have begun to make way for newer ones."""
-        return bool(np.frombuffer(self._record.fine.memory, self.dtype, 1)["time"][0])
+        return bool(np.frombuffer(self._shared.fine.memory, self.dtype, 1)["time"][0])
 
     def follow(self, read: Callable[[], None], interval: float = NEVER) -> None:
         """Call `read` from a thread at this interval, and whenever a third of the ring is new, so none is missed."""
-        ring = self._record.fine
+        ring = self._shared.fine
         idle = threading.Event()  # never set; unlike time.sleep, its wait also works under libfaketime
 
         def run() -> None:
@@ -113,7 +113,7 @@ class RecentTicks:
         """The median and the 99th percentile, over about the last ten seconds."""
         now = clock.now()
         if now - self._lateness_at >= LATENESS_REFRESH:
-            rows = self._slots(self._record.fine, self._record.fine.newest_slot)
+            rows = self._slots(self._shared.fine, self._shared.fine.newest_slot)
             late = rows["late"][rows["time"] > now - LATENESS_WINDOW]
             late = np.sort(late[np.isfinite(late)])
             if late.size:
@@ -123,7 +123,7 @@ class RecentTicks:
 
     def _reaching_back(self, after: float) -> Rows:
         """Every tick, preceded by the coarse rows that are older."""
-        rows, older = self.ticks(after), self._snapshot(self._record.coarse, after)
+        rows, older = self.ticks(after), self._snapshot(self._shared.coarse, after)
         return np.concatenate([older[older["time"] < rows["time"].min(initial=NEVER)], rows])
 
     def _slots(self, ring: Ring, newest: int) -> Rows:

@@ -1,4 +1,4 @@
-"""Running totals over every tick. They are counted from the loop's record, so the loop does no counting."""
+"""Running totals over every tick. They are counted from the shared rows, so the loop does no counting."""
 
 import threading
 

@@ -19,7 +19,7 @@ SHARE_OF_A_TICK = 0.5
 @dataclass(frozen=True)
 class Admitted:
     network: Network
-    plan: BoundModel
+    bound: BoundModel
     proof: Proof
 
 
@@ -30,15 +30,15 @@ def admit(network: Network, config: Config, partial: bool = True, seconds: float
 
 def fit(network: Network, config: Config, partial: bool = True) -> BoundModel:
     """Bind a model to the config, and refuse it if it is too slow for the rate."""
-    plan = bind(network, config, partial)
+    bound = bind(network, config, partial)
     allowed = SHARE_OF_A_TICK / config.loop.rate
-    if (cost := forward_time(plan, len(config.inputs), good_enough=allowed)) > allowed:
+    if (cost := forward_time(bound, len(config.inputs), good_enough=allowed)) > allowed:
         raise InvalidError(
             "layers",
             f"too slow for rate = {config.loop.rate:g}: a pass takes {cost * 1e6:,.0f} µs here",
             f"it may take {allowed * 1e6:,.0f} µs, so shrink it or use a rate under {SHARE_OF_A_TICK / cost:,.0f}",
         )
-    return plan
+    return bound
 
 
 def bind_file(path: Path, config: Config) -> tuple[Network, BoundModel]:
@@ -50,10 +50,10 @@ def bind_file(path: Path, config: Config) -> tuple[Network, BoundModel]:
         raise error.within(path) from None
 
 
-def forward_time(plan: BoundModel, input_count: int, good_enough: float = 0.0) -> float:
+def forward_time(bound: BoundModel, input_count: int, good_enough: float = 0.0) -> float:
     """Time a pass, with its memories. The best of several counts, so a busy machine does not make it look slow."""
-    step, readings = plan.folded.compile(), [0.5] * input_count
-    memories, best = [Memory(bound) for bound in plan.memories], float("inf")
+    step, readings = bound.folded.compile(), [0.5] * input_count
+    memories, best = [Memory(each) for each in bound.memories], float("inf")
     for now in range(20):
         started = time.perf_counter()
         for memory in memories:

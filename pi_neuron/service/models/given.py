@@ -12,21 +12,21 @@ from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import Array
 
 
-def present_values(network: Network | None, config: Config, record: SharedState) -> dict[str, float]:
+def present_values(network: Network | None, config: Config, shared: SharedState) -> dict[str, float]:
     """Every input of the config and every memory of the model. NaN for a fault without a fallback."""
-    values = dict(zip(config.inputs, with_fallbacks(config, record.latest().inputs), strict=True))
+    values = dict(zip(config.inputs, with_fallbacks(config, shared.latest().inputs), strict=True))
     if network and network.memories:
-        remembered = record.memories.latest(bind_memories(network, config))
+        remembered = shared.memories.latest(bind_memories(network, config))
         values.update(zip(memory_names(network), remembered, strict=True))
     return values
 
 
-def past_memories(network: Network | None, config: Config, record: SharedState, times: Array) -> Array:
+def past_memories(network: Network | None, config: Config, shared: SharedState, times: Array) -> Array:
     """A column for each memory, at these monotonic times. NaN where the loop did not step with these memories."""
     memories = bind_memories(network, config) if network else ()
     table = np.full((len(times), len(memories)), np.nan)
     if memories:
-        past = record.memories.past(memories)
+        past = shared.memories.past(memories)
         for row, time in enumerate(times.tolist()):
             table[row] = past.get(time, np.nan)
     return table

@@ -44,9 +44,9 @@ class Axis:
     end: float
 
 
-def present_inputs(network: Network, config: Config, record: SharedState) -> list[float]:
+def present_inputs(network: Network, config: Config, shared: SharedState) -> list[float]:
     """What the loop gives the network now, in the model's order. NaN for a fault without a fallback."""
-    given = present_values(network, config, record)
+    given = present_values(network, config, shared)
     return [given[name] for name in network.input_names]
 
 

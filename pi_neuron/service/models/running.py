@@ -84,10 +84,10 @@ class Models:
         """A stored version, or why it cannot run. It is not timed again, nor proved again if that is on record."""
         config = self._config
         try:
-            plan = bind(network, config)
+            bound = bind(network, config)
             if is_on_record(network, config, self._store):
-                return Admitted(network, plan, Proof(config, network, (Verdict("holds"),) * len(config.requirements)))
-            return Admitted(network, plan, prove_bound(config, network, seconds).require())
+                return Admitted(network, bound, Proof(config, network, (Verdict("holds"),) * len(config.requirements)))
+            return Admitted(network, bound, prove_bound(config, network, seconds).require())
         except InvalidError as error:
             return error
 
@@ -102,7 +102,7 @@ class Models:
                 trial = self._live_trial()
                 self._link.send(self.load_command())
                 if trial:
-                    self._link.send(messages.Try(trial.model.plan, trial.ends))
+                    self._link.send(messages.Try(trial.model.bound, trial.ends))
 
     def _take_stored(self, number: int, outcome: Admitted | InvalidError) -> None:
         if isinstance(outcome, Admitted):
@@ -138,7 +138,7 @@ class Models:
 
     def load_command(self) -> messages.Load:
         number, model = self._stored
-        return messages.Load(number or 0, model.plan if model else None)
+        return messages.Load(number or 0, model.bound if model else None)
 
     def running(self) -> Running:
         (number, model), trial = self._stored, self._live_trial()
@@ -266,7 +266,7 @@ class Models:
         self._link.require_up()
         with self._link.lock:
             ends = clock.now() + length
-            answer = self._link.send(messages.Try(model.plan, ends))
+            answer = self._link.send(messages.Try(model.bound, ends))
             self._trial = trial = Trial(model, ends, self._link.generation, length, owner)
         wait_for(answer)
         log.info(f"trial of {model.network.digest[:12]} for {length:g}s", extra={"topic": "trial"})

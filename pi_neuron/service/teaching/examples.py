@@ -26,8 +26,8 @@ class Example:
 
 
 class Examples:
-    def __init__(self, config: Config, store: Store, record: SharedState, models: Models) -> None:
-        self._config, self._store, self._record, self._models = config, store, record, models
+    def __init__(self, config: Config, store: Store, shared: SharedState, models: Models) -> None:
+        self._config, self._store, self._shared, self._models = config, store, shared, models
 
     def all(self) -> list[Example]:
         with self._store.transaction() as db:
@@ -39,8 +39,8 @@ class Examples:
 
         The running model's memories count as inputs.
         """
-        config, row = self._config, self._record.latest()
-        present = present_values(self._models.running().network, config, self._record)
+        config, row = self._config, self._shared.latest()
+        present = present_values(self._models.running().network, config, self._shared)
         for name, value in inputs.items():
             require_known("inputs", name, "input", present)
             if name in config.inputs:

@@ -49,11 +49,11 @@ class Job(WorkerJob):
 
 class Teacher(JobRunner[Job]):
     def __init__(
-        self, config: Config, examples: Examples, history: RecentTicks, record: SharedState, models: Models
+        self, config: Config, examples: Examples, history: RecentTicks, shared: SharedState, models: Models
     ) -> None:
         super().__init__("training", "pi_neuron.service.teaching.worker", Job())
         self._config, self._examples, self._history = config, examples, history
-        self._record, self._models = record, models
+        self._shared, self._models = shared, models
 
     def start(self, lesson: Lesson) -> Job:
         def prepare() -> tuple[Job, dict[str, Any]]:
@@ -106,6 +106,6 @@ class Teacher(JobRunner[Job]):
     def _from_history(self, network: Network | None, columns: list[int]) -> Array:
         """These columns of the inputs and memories, and then the outputs, for each tick that was not stopped."""
         recent = self._history.recording(self._history.ticks(after=-NEVER), offset=0.0)
-        inputs = np.hstack([recent.inputs, past_memories(network, self._config, self._record, recent.times)])
+        inputs = np.hstack([recent.inputs, past_memories(network, self._config, self._shared, recent.times)])
         table: Array = np.hstack([inputs[:, columns], recent.values])[recent.stopped == 0]
         return table

@@ -49,8 +49,8 @@ class Exploration:
 
 
 class Explorer:
-    def __init__(self, config: Config, record: SharedState, history: RecentTicks, link: Link, monitor: Monitor) -> None:
-        self._config, self._record, self._history, self._link, self._monitor = config, record, history, link, monitor
+    def __init__(self, config: Config, shared: SharedState, history: RecentTicks, link: Link, monitor: Monitor) -> None:
+        self._config, self._shared, self._history, self._link, self._monitor = config, shared, history, link, monitor
         self._index = {name: index for index, name in enumerate(config.outputs)}
         self._stepped = [name for goal in config.goals for name in goal.outputs]
         self._length = min([OVERRIDE_LENGTH, *(config.outputs[name].max_override for name in self._stepped)])
@@ -63,7 +63,7 @@ class Explorer:
             if self.job.status == "running":
                 raise ConflictError("exploring", "a test is running", "wait for it, or cancel it with DELETE")
             self._link.require_up()
-            row = self._record.latest()
+            row = self._shared.latest()
             self._require_ready()
             self._test = StepTest(
                 self._config, dict(zip(self._config.inputs, row.inputs, strict=True)), options.patience
@@ -171,7 +171,7 @@ class Explorer:
             index = self._index[name]
             tripped = is_cut_off[1:, index] > is_cut_off[:-1, index]
             for tick in ticks[tripped | (ticks["reasons"][:, index] == Reason.fault)][:1]:
-                cause = Causes(config).of(self._record.unpack(tick.tobytes()))[index]
+                cause = Causes(config).of(self._shared.unpack(tick.tobytes()))[index]
                 by = "a cut-off" if tick["reasons"][index] == Reason.cutoff else "a fault"
                 raise ConflictError("exploring", f"{by} held {name} ({cause})", f"find out why, and {AGAIN}")
 

@@ -28,7 +28,7 @@ from pi_neuron.simulation.closed_loop import Leg
 from pi_neuron.simulation.from_table import recording_from
 from pi_neuron.simulation.scores import Scores
 from pi_neuron.tuning.identify import identify
-from pi_neuron.tuning.problem import Problem
+from pi_neuron.tuning.problem import TuningProblem
 from pi_neuron.tuning.search import train_controller
 from pi_neuron.tuning.twin import Fit
 
@@ -83,7 +83,7 @@ def line_for(name: str, seeds: int) -> str:
     for seed in range(seeds):
         csv, started = recording_csv(case, seed), time.process_time()
         try:
-            problem = Problem(case.config, case.config.goals[0], fit_to(csv, case.config), 1.0)
+            problem = TuningProblem(case.config, case.config.goals[0], fit_to(csv, case.config), 1.0)
         except InvalidError as error:
             return f"{name:<10} REFUSED with seed {seed}: {error}"
         network = train_controller(problem, seed, lambda _: None)

@@ -14,10 +14,10 @@ from benchmarks.plants import Case
 from pi_neuron.formats.table.writer import csv_header, csv_rows
 from pi_neuron.network.model import Network
 from pi_neuron.simulation import closed_loop, scores
-from pi_neuron.simulation.closed_loop import Leg, Peer, Trace, run_closed_loop
+from pi_neuron.simulation.closed_loop import Leg, Peer, SimulatedRun, run_closed_loop
 from pi_neuron.simulation.scores import Scores, score
 from pi_neuron.tuning import peers
-from pi_neuron.tuning.peers import Gains, Pid, Thermostat, autotune
+from pi_neuron.tuning.peers import Gains, PeerPid, Thermostat, autotune
 
 CACHE = Path(__file__).parent.parent / ".bench-cache"
 SCORED_SEED = 1000  # its noise and weather are in no recording
@@ -37,7 +37,7 @@ class StepTest:
         return dict(zip(self._names, (max(drive, 0.0), max(-drive, 0.0)), strict=False))
 
 
-def run(case: Case, plant: plants.Equations, control: Network | Peer, programme: list[Leg]) -> Trace:
+def run(case: Case, plant: plants.Equations, control: Network | Peer, programme: list[Leg]) -> SimulatedRun:
     return run_closed_loop(case.config, case.config.goals[0], plant, control, programme, case.step)
 
 
@@ -86,7 +86,7 @@ def _run_peers(case: Case) -> dict[str, Scores]:
 
     def pid(gains: np.ndarray) -> Scores:
         cycle = plants.HOUR / MOST_STARTS if case.compressor else 0.0
-        return scored_run(case, Pid(case.config, case.directions, Gains(*gains.tolist()), cycle))
+        return scored_run(case, PeerPid(case.config, case.directions, Gains(*gains.tolist()), cycle))
 
     def error(logarithms: np.ndarray) -> float:
         found = pid(autotuned * np.exp(logarithms))

@@ -19,7 +19,7 @@ SILENT_AFTER = 3
 REPEAT_WITHIN = 0.1
 
 
-class Signal(NamedTuple):
+class Origin(NamedTuple):
     """An input or output that another input can be derived from."""
 
     read: Callable[[], float]
@@ -35,7 +35,7 @@ class Derived:
     loop from that output through the network and back.
     """
 
-    def __init__(self, part: Input, source: Signal, ticks: TickGrid) -> None:
+    def __init__(self, part: Input, source: Origin, ticks: TickGrid) -> None:
         self.source, self.delay = source, part.derived_delay or ticks.period
         self._combine, self._ticks = part.combine, ticks
         self.smoothing_ticks = ticks  # on which smoothing asks for a step while it moves
@@ -136,15 +136,15 @@ class Slope:
         self._last_value, self._value = value, self._combine(value, self._line.interpolated(at))
 
 
-def signals_of(config: Config, readings: Readings, guards: GuardChain) -> dict[str, Signal]:
+def origins_of(config: Config, readings: Readings, guards: GuardChain) -> dict[str, Origin]:
     """Every input and output, by name."""
-    signals = {output.name: Signal(partial(getattr, output, "value"), True, True) for output in guards.outputs}
+    origins = {output.name: Origin(partial(getattr, output, "value"), True, True) for output in guards.outputs}
     # Derived inputs go last, since each needs its source.
     for index, (name, part) in sorted(enumerate(config.inputs.items()), key=lambda item: bool(item[1][1].derived_from)):
         read = partial(readings.values.__getitem__, index)
         if part.derived_from:
-            signals[name] = signals[part.derived_from]._replace(read=read, is_output=False)
+            origins[name] = origins[part.derived_from]._replace(read=read, is_output=False)
         else:
             is_sensor = part.max_age is not None and not part.switched
-            signals[name] = Signal(read, read_at=partial(readings.read_at.__getitem__, index) if is_sensor else None)
-    return signals
+            origins[name] = Origin(read, read_at=partial(readings.read_at.__getitem__, index) if is_sensor else None)
+    return origins

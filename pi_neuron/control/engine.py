@@ -5,7 +5,7 @@ from math import nan
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import BoundModel
-from pi_neuron.control.derived import Derived, signals_of
+from pi_neuron.control.derived import Derived, origins_of
 from pi_neuron.control.proposer import Proposer, TimedProposer
 from pi_neuron.control.readings import OnFault, Readings
 from pi_neuron.guards.chain import GuardChain
@@ -20,9 +20,9 @@ class Engine:
         self.guards = GuardChain(config, now)
         self.outputs = self.guards.outputs
         self.readings = Readings(list(config.inputs.values()), self.guards.ticks, on_fault)
-        signals = signals_of(config, self.readings, self.guards)
+        origins = origins_of(config, self.readings, self.guards)
         self.derived = {
-            index: Derived(part, signals[part.derived_from], self.guards.ticks)
+            index: Derived(part, origins[part.derived_from], self.guards.ticks)
             for index, part in enumerate(config.inputs.values())
             if part.derived_from
         }

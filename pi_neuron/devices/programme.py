@@ -52,7 +52,7 @@ class Point(Strict):
     value: Number
 
 
-class Change(NamedTuple):
+class DatedPoint(NamedTuple):
     """A point on a particular date."""
 
     at: datetime
@@ -72,16 +72,16 @@ class Programme:
                     raise InvalidError(f"schedule[{index}]", found, "give the two points different days or times")
         self._offsets = sorted(self._values)
 
-    def latest(self, local: datetime) -> Change:
+    def latest(self, local: datetime) -> DatedPoint:
         """The point that is in force at this time."""
         return self._change(local, -1)
 
-    def following(self, local: datetime) -> Change:
+    def following(self, local: datetime) -> DatedPoint:
         """The first point after this time."""
         return self._change(local, 0)
 
-    def _change(self, local: datetime, shift: int) -> Change:
+    def _change(self, local: datetime, shift: int) -> DatedPoint:
         monday = datetime.combine(local.date() - timedelta(local.weekday()), time())
         weeks, index = divmod(bisect_right(self._offsets, local - monday) + shift, len(self._offsets))
         offset = self._offsets[index]
-        return Change(monday + timedelta(weeks=weeks) + offset, self._values[offset])
+        return DatedPoint(monday + timedelta(weeks=weeks) + offset, self._values[offset])

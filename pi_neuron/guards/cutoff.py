@@ -14,7 +14,7 @@ from pi_neuron.timing import NEVER
 from pi_neuron.validation import write_duration
 
 
-class Verdict(NamedTuple):
+class CutoffVerdict(NamedTuple):
     """A cut-off's state. A time is NaN while its timer is not running."""
 
     tripped: bool
@@ -27,7 +27,7 @@ class Verdict(NamedTuple):
         return bool(self.tripped or self.latched)
 
 
-AT_REST = Verdict(False, False, nan, nan)
+AT_REST = CutoffVerdict(False, False, nan, nan)
 
 
 class CutoffGuard(Guard):
@@ -56,12 +56,12 @@ class CutoffGuard(Guard):
         self.tripped = self.latched = False
         self.trips_at = self.releases_at = nan
         has_timers = cutoff.lasting or cutoff.hold or self.watched_outputs
-        self.saved = Verdict._fields if has_timers else ("tripped", "latched")
+        self.saved = CutoffVerdict._fields if has_timers else ("tripped", "latched")
 
         # These last for one step.
-        self._verdict: Verdict | None = None
+        self._verdict: CutoffVerdict | None = None
         self._faulted = False
-        self._late_trip: Verdict | None = None  # a trip that `reconsider` found
+        self._late_trip: CutoffVerdict | None = None  # a trip that `reconsider` found
 
     def apply(self, now: float, readings: Sequence[float]) -> None:
         if self._verdict is None:
@@ -89,7 +89,7 @@ class CutoffGuard(Guard):
         verdict = self._judge(now, [*readings, *[output.wanted for output in self.watched_outputs]])
         if self._late_trip and not verdict.forces:
             releases_at = now + self.cutoff.hold if self.cutoff.hold else self._ticks.after(now)
-            verdict = Verdict(True, self._late_trip.latched, nan, releases_at)
+            verdict = CutoffVerdict(True, self._late_trip.latched, nan, releases_at)
         self._verdict = verdict
         if verdict.forces and not before.forces:
             self._late_trip = verdict
@@ -106,7 +106,7 @@ class CutoffGuard(Guard):
         """Whether these readings keep the cut-off in force, once it has tripped."""
         return bool(self._keeps(self._with_outputs(readings)))
 
-    def _judge(self, now: float, values: Sequence[float]) -> Verdict:
+    def _judge(self, now: float, values: Sequence[float]) -> CutoffVerdict:
         """The state that follows from the last step's, given these inputs and outputs."""
         tripped, latched, trips_at, releases_at = self.tripped, self.latched, self.trips_at, self.releases_at
         cutoff = self.cutoff
@@ -119,18 +119,22 @@ class CutoffGuard(Guard):
         is_true = self._trips(values)
         self._faulted = isnan(is_true)
         if self._faulted:
-            return Verdict(tripped, latched, nan, nan)  # `for` and `hold` both begin again afterwards
+            return CutoffVerdict(tripped, latched, nan, nan)  # `for` and `hold` both begin again afterwards
         if not is_true:
             trips_at = nan
         elif isnan(trips_at):
             trips_at = now + cutoff.lasting
         if now >= trips_at:
-            return Verdict(True, cutoff.latch, trips_at, nan)
+            return CutoffVerdict(True, cutoff.latch, trips_at, nan)
         if not tripped or is_true or self._keeps(values):
-            return Verdict(tripped, latched, trips_at, nan)
+            return CutoffVerdict(tripped, latched, trips_at, nan)
         if isnan(releases_at):
             releases_at = now + cutoff.hold
-        return Verdict(True, latched, nan, releases_at) if now < releases_at else Verdict(False, latched, nan, nan)
+        return (
+            CutoffVerdict(True, latched, nan, releases_at)
+            if now < releases_at
+            else CutoffVerdict(False, latched, nan, nan)
+        )
 
     def _with_outputs(self, readings: Sequence[float]) -> Sequence[float]:
         return [*readings, *[output.value for output in self.watched_outputs]]
@@ -183,7 +187,7 @@ def _label(cutoff: Cutoff) -> str:
     return f"{cutoff.input}{'>' if cutoff.direction > 0 else '<'}{cutoff.threshold:g}"
 
 
-def _force_alike(one: Verdict, other: Verdict) -> bool:
+def _force_alike(one: CutoffVerdict, other: CutoffVerdict) -> bool:
     """Whether both would force the output in the same way, and until the same time."""
     same_end = one.releases_at == other.releases_at or (isnan(one.releases_at) and isnan(other.releases_at))
     return one.forces == other.forces and one.latched == other.latched and same_end

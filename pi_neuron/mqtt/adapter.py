@@ -7,8 +7,8 @@ import time
 from pi_neuron.config.mqtt import MqttSection
 from pi_neuron.journal import log
 from pi_neuron.loop import clock
-from pi_neuron.mqtt.announcer import Announcer
-from pi_neuron.mqtt.connection import Connection
+from pi_neuron.mqtt.announcer import DiscoveryAnnouncer
+from pi_neuron.mqtt.connection import BrokerConnection
 from pi_neuron.mqtt.discovery import Discovery
 from pi_neuron.mqtt.inbound import LIVE_ONLY, Inbound
 from pi_neuron.mqtt.outbound import Outbound
@@ -34,7 +34,9 @@ class Adapter:
         self._requests = Requests(service, self._ring)
         self._inbound = Inbound(config, options.commands, topics, service.store, self._requests)
         discovery_topic = f"{options.discovery_prefix}/device/{topics.identifier}/config"
-        self._announcer = Announcer(Discovery(config, options.commands, topics), discovery_topic, service.store)
+        self._announcer = DiscoveryAnnouncer(
+            Discovery(config, options.commands, topics), discovery_topic, service.store
+        )
         self._birth_topic = f"{options.discovery_prefix}/status"
         self._last_trouble = ""
         self._ending = False
@@ -71,7 +73,7 @@ class Adapter:
             time.sleep(pause)
 
     def _connect_and_serve(self) -> None:
-        connection = Connection(self._service.config, self._options, self._topics, self._receive)
+        connection = BrokerConnection(self._service.config, self._options, self._topics, self._receive)
         try:
             _settle(connection)
             self._silent.clear()
@@ -87,7 +89,7 @@ class Adapter:
         finally:
             connection.abort()
 
-    def _serve(self, connection: Connection) -> None:
+    def _serve(self, connection: BrokerConnection) -> None:
         outbound = Outbound(self._service, self._options, self._topics)
         if self._options.discovery:
             self._announcer.begin(after_birth=False)
@@ -111,13 +113,13 @@ class Adapter:
         self._publish(connection, outbound.due(ending=True))
         _settle(connection)
 
-    def _publish(self, connection: Connection, messages: list[tuple[str, str]]) -> None:
+    def _publish(self, connection: BrokerConnection, messages: list[tuple[str, str]]) -> None:
         for topic, payload in messages:
             connection.publish(topic, payload, retain=topic == self._topics.availability)
         if messages:
             connection.ask_for_receipt()
 
-    def _announce(self, connection: Connection) -> None:
+    def _announce(self, connection: BrokerConnection) -> None:
         """Send one message. Home Assistant drops parts of one that comes while it is still busy with the last."""
         connection.publish(self._announcer.topic, self._announcer.waiting.pop(0), retain=True)
         connection.ask_for_receipt()
@@ -130,6 +132,6 @@ class Adapter:
         self._inbound.receive(topic, payload, retained)
 
 
-def _settle(connection: Connection) -> None:
+def _settle(connection: BrokerConnection) -> None:
     while not connection.ready:
         connection.exchange(LOOK_INTERVAL)

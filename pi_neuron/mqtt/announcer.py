@@ -6,7 +6,7 @@ from pi_neuron.mqtt.discovery import Discovery
 from pi_neuron.service.store import Store
 
 
-class Announcer:
+class DiscoveryAnnouncer:
     def __init__(self, discovery: Discovery, topic: str, store: Store) -> None:
         self._discovery, self._store, self._key = discovery, store, f"mqtt:{topic}"
         self.topic = topic

@@ -28,7 +28,7 @@ KEEPALIVE = 5  # seconds; the broker sends the will after one and a half of thes
 PATIENCE = 5.0
 
 
-class Connection:
+class BrokerConnection:
     """Every failure is an OSError or a PiNeuronError."""
 
     def __init__(

@@ -9,7 +9,7 @@ from pi_neuron.formula.bounds import Span
 from pi_neuron.formula.tree import Name, Node, Number, Operation, names_in
 from pi_neuron.network.model import Network
 from pi_neuron.rules.layers import network_of, units_under
-from pi_neuron.rules.neurons import WIDEST_RANGE, Neurons, UnboundedError, denied
+from pi_neuron.rules.neurons import WIDEST_RANGE, NeuronMaker, UnboundedError, denied
 from pi_neuron.rules.sums import Sum
 
 
@@ -55,7 +55,7 @@ def _range_needed(value: Sum) -> tuple[str, str]:
 
 class _Compiler:
     def __init__(self, spans: Mapping[str, Span], switches: Collection[str]) -> None:
-        self._neurons = Neurons()
+        self._neurons = NeuronMaker()
         self.known = {name: self._neurons.input(name, *span, name in switches) for name, span in spans.items()}
 
     def value(self, node: Node) -> Sum:

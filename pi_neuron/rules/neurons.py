@@ -25,7 +25,7 @@ class UnboundedError(Exception):
         self.value = value
 
 
-class Neurons:
+class NeuronMaker:
     """Makes neurons. Two with the same function of the same sum are one."""
 
     def __init__(self) -> None:

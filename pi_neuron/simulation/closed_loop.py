@@ -47,7 +47,7 @@ class Leg(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trace:
+class SimulatedRun:
     """A run. Each array has one item for each step."""
 
     step: float
@@ -62,7 +62,7 @@ class Trace:
 
 def run_closed_loop(
     config: Config, goal: Goal, plant: Plant, control: Network | Peer, programme: Sequence[Leg], step: float
-) -> Trace:
+) -> SimulatedRun:
     """Run from power-on through the programme. The plant, its sensors and a peer act every `step` seconds at most."""
     network, peer = (control, None) if isinstance(control, Network) else (None, control)
     controller = _MeteredController(config.model_copy(update={"model": None}), network)
@@ -92,7 +92,7 @@ def run_closed_loop(
     readings, all_values, all_levels = (
         {name: next(columns) for name in names} for names in (intervals, goal.outputs, goal.outputs)
     )
-    return Trace(step, times, set_points, held, readings, all_values, all_levels, all_starts)
+    return SimulatedRun(step, times, set_points, held, readings, all_values, all_levels, all_starts)
 
 
 def _set_points(programme: Sequence[Leg], step: float) -> Iterator[float]:

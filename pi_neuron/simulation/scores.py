@@ -7,7 +7,7 @@ from math import inf
 import numpy as np
 
 from pi_neuron.config.schema import Config
-from pi_neuron.simulation.closed_loop import Trace
+from pi_neuron.simulation.closed_loop import SimulatedRun
 
 SETTLED_WITHIN = 0.05  # of the change of the set-point
 
@@ -21,7 +21,7 @@ class Scores:
     travel: float  # how far the outputs' values moved in an hour, in whole ranges
 
 
-def score(trace: Trace, config: Config, since: float = 0.0, tolerance: float = 0.0) -> Scores:
+def score(trace: SimulatedRun, config: Config, since: float = 0.0, tolerance: float = 0.0) -> Scores:
     """Score the run from the time `since`. An error within `tolerance` always counts as settled."""
     first = round(since / trace.step)
     errors = trace.held - trace.set_points

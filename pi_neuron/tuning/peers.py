@@ -65,7 +65,7 @@ class Thermostat(_Driving):
         return self._values(self._drive)
 
 
-class Pid(_Driving):
+class PeerPid(_Driving):
     """A PID with anti-windup, whose derivative acts on the filtered reading.
 
     It pulses an on/off output about once in `relay_cycle` seconds, which by default suits its minimum times.

@@ -12,7 +12,7 @@ import numpy as np
 from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import Array
 from pi_neuron.network.parts import Layer, Port
-from pi_neuron.tuning.problem import Problem
+from pi_neuron.tuning.problem import TuningProblem
 
 HIDDEN = 6
 # The memories, which are each a moving average. Two more follow for each reading in `using`.
@@ -38,7 +38,7 @@ class Policies:
 class Design:
     """Turns the search's points into policies."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: TuningProblem) -> None:
         self._problem = problem
         warnings = len(problem.goal.using)
         self.features = OWN_FEATURES + 2 * warnings

@@ -46,7 +46,7 @@ class Actuator:
         return (self.part.pulse_period or 0.0) / 2
 
 
-class Problem:
+class TuningProblem:
     """The drive is the sum of each output's share times its push. An error of 1 is what a full drive does in one
     reaction time.
     """

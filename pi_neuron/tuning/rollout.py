@@ -16,7 +16,7 @@ from pi_neuron.tuning.policy import (
     Design,
     Policies,
 )
-from pi_neuron.tuning.problem import Actuator, Problem
+from pi_neuron.tuning.problem import Actuator, TuningProblem
 from pi_neuron.tuning.scenarios import STEPS, Scenarios
 
 # What each adds to the cost, beside an error of 1 that lasts for one reaction time.
@@ -25,7 +25,7 @@ CYCLE_MARGIN = 1.12  # the real plant may cycle a little sooner than the twin
 FLOAT = np.float32
 
 
-def costs_of(design: Design, points: Array, problem: Problem, scenarios: Scenarios) -> Array:
+def costs_of(design: Design, points: Array, problem: TuningProblem, scenarios: Scenarios) -> Array:
     errors, outputs = roll_out(design, design.policies(points), problem, scenarios)
     reactions = problem.period / problem.reaction_time  # in one step
     cost = np.abs(errors).sum(axis=0) * reactions
@@ -43,7 +43,7 @@ def costs_of(design: Design, points: Array, problem: Problem, scenarios: Scenari
 
 
 def roll_out(
-    design: Design, policies: Policies, problem: Problem, scenarios: Scenarios
+    design: Design, policies: Policies, problem: TuningProblem, scenarios: Scenarios
 ) -> tuple[Array, list["_Output"]]:
     """The error at each step, for each candidate and scenario, and what the outputs did."""
     shape = len(policies.times), len(scenarios.weights)
@@ -89,7 +89,9 @@ def roll_out(
 class _Output:
     """One output with its guards, and its effect on the reading."""
 
-    def __init__(self, problem: Problem, index: int, design: Design, policies: Policies, scenarios: Scenarios) -> None:
+    def __init__(
+        self, problem: TuningProblem, index: int, design: Design, policies: Policies, scenarios: Scenarios
+    ) -> None:
         self.actuator: Actuator = problem.actuators[index]
         self._part, self._period = self.actuator.part, problem.period
         shape, response = (len(policies.times), len(scenarios.weights)), self.actuator.response
@@ -141,7 +143,7 @@ class _Output:
         self._between += self._second_rate * gap
         return self.actuator.push * self.share
 
-    def wear(self, problem: Problem) -> Array:
+    def wear(self, problem: TuningProblem) -> Array:
         """The cost of moving the output."""
         travel: Array = np.abs(np.diff(self.shares, axis=0)).sum(axis=0)
         if not self._is_relay:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pi_neuron.network.numbers import Array
-from pi_neuron.tuning.problem import Problem
+from pi_neuron.tuning.problem import TuningProblem
 from pi_neuron.tuning.twin import respond
 
 # Most plants are near the twin. The others have these times its mass, and count for less.
@@ -35,7 +35,7 @@ class Scenarios:
     warnings: list[Array]  # each reading in `using`, in its own unit
 
 
-def draw_scenarios(problem: Problem, rng: np.random.Generator) -> Scenarios:
+def draw_scenarios(problem: TuningProblem, rng: np.random.Generator) -> Scenarios:
     count, twin = NEAR + len(MASSES), problem.twin
     times = np.arange(STEPS)[:, None] * problem.period
     length, reaction_time = STEPS * problem.period, problem.reaction_time
@@ -91,7 +91,7 @@ def draw_scenarios(problem: Problem, rng: np.random.Generator) -> Scenarios:
     )
 
 
-def _stretches_of(problem: Problem, name: str, count: int, rng: np.random.Generator) -> Array:
+def _stretches_of(problem: TuningProblem, name: str, count: int, rng: np.random.Generator) -> Array:
     """Random parts of what a source really did, one in each row, as changes from its start."""
     values = problem.fit.sources[name]
     values, step = values[np.isfinite(values)], np.nanmedian(np.diff(problem.fit.times))

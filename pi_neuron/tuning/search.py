@@ -8,7 +8,7 @@ from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import Array
 from pi_neuron.tuning.evolution import evolve
 from pi_neuron.tuning.policy import Design
-from pi_neuron.tuning.problem import Problem
+from pi_neuron.tuning.problem import TuningProblem
 from pi_neuron.tuning.rollout import costs_of
 from pi_neuron.tuning.scenarios import draw_scenarios
 
@@ -17,7 +17,7 @@ LINEAR_GENERATIONS, GENERATIONS = 70, 70
 SCENARIO_SETS = 12
 
 
-def train_controller(problem: Problem, seed: int, progress: Callable[[float], None]) -> Network:
+def train_controller(problem: TuningProblem, seed: int, progress: Callable[[float], None]) -> Network:
     rng, design = np.random.default_rng(seed), Design(problem)
     sets = [draw_scenarios(problem, rng) for _ in range(SCENARIO_SETS)]
     done = 0

@@ -17,10 +17,10 @@ from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import finite_number
 from pi_neuron.simulation.recording import Recording
 from pi_neuron.tuning.identify import identify
-from pi_neuron.tuning.problem import Problem
+from pi_neuron.tuning.problem import TuningProblem
 from pi_neuron.tuning.recordings import read_recordings
 from pi_neuron.tuning.report.findings import findings_for
-from pi_neuron.tuning.report.report import Report
+from pi_neuron.tuning.report.report import TuningReport
 from pi_neuron.tuning.search import train_controller
 
 GENTLE_RANGE = (0.01, 100.0)
@@ -37,7 +37,7 @@ def tune(
     model: FilePath | Network | None = None,
     progress: Callable[[float, str], None] | None = None,
     table: TableOptions | None = None,
-) -> tuple[Network, Report]:
+) -> tuple[Network, TuningReport]:
     """Fit a twin of the plant for each goal, and train a controller on it.
 
     Above 1, `gentle` spares the outputs; below 1, it holds tighter. Outputs that no goal names keep what `model`, or
@@ -60,7 +60,7 @@ def tune(
     problems, networks, reports = [], [], []
     for index, goal in enumerate(config.goals):
         advance("fitting", 0.0, FITTED, index)
-        problems.append(Problem(config, goal, identify(recordings, config, goal), gentle))
+        problems.append(TuningProblem(config, goal, identify(recordings, config, goal), gentle))
     for index, problem in enumerate(problems):
         networks.append(train_controller(problem, seed, partial(advance, "training", FITTED, TRAINED, index)))
     names = [*config.inputs, *config.outputs]
@@ -74,7 +74,7 @@ def tune(
         reports.append(findings_for(config, problem, side_by_side([own], names)))
     tell(1.0, "done")
     idle = [name for name in config.outputs if name not in whole.output_names]
-    return whole, Report(reports, list(kept.output_names) if kept else [], idle, proved)
+    return whole, TuningReport(reports, list(kept.output_names) if kept else [], idle, proved)
 
 
 def _check_options(config: Config, gentle: float, seed: int) -> None:

@@ -26,7 +26,7 @@ _LAST_DATA_RECEIVED = struct.Struct("52xI")  # tcpi_last_data_recv of Linux's st
 KERNEL_TICK = 0.02  # more than the error of that figure
 
 
-class Connection:
+class ClientConnection:
     """One client's connection, from before its TLS handshake until it is closed."""
 
     def __init__(self, address: str) -> None:
@@ -82,12 +82,12 @@ class Connection:
 
 
 async def accept_connections(
-    listener: socket.socket, new_protocol: Callable[[Connection], asyncio.Protocol], tls: ssl.SSLContext | None
+    listener: socket.socket, new_protocol: Callable[[ClientConnection], asyncio.Protocol], tls: ssl.SSLContext | None
 ) -> NoReturn:
     """Accept every connection in turn. At the limit, an older one makes room for it."""
     listener.setblocking(False)
     listener.listen(BACKLOG)
-    loop, connections = asyncio.get_running_loop(), dict[asyncio.Task[None], Connection]()
+    loop, connections = asyncio.get_running_loop(), dict[asyncio.Task[None], ClientConnection]()
     while True:
         try:
             client, address = await loop.sock_accept(listener)
@@ -99,13 +99,13 @@ async def accept_connections(
                 connections.pop(task).drop()
             else:
                 await asyncio.sleep(POLL)
-        connection = Connection(address[0])
+        connection = ClientConnection(address[0])
         task = asyncio.create_task(connection.run(client, new_protocol(connection), tls))
         connections[task] = connection
         task.add_done_callback(lambda done: connections.pop(done, None))
 
 
-def _least_needed(connections: dict[asyncio.Task[None], Connection]) -> asyncio.Task[None] | None:
+def _least_needed(connections: dict[asyncio.Task[None], ClientConnection]) -> asyncio.Task[None] | None:
     """The connection that has been quiet for longest, from an address that has at least its share."""
     unprotected = {task: each for task, each in connections.items() if not each.protections}
     counts = Counter(each.address for each in unprotected.values())

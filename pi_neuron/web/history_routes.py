@@ -17,11 +17,11 @@ from pi_neuron.web.turns import reading
 router = APIRouter(prefix="/api", tags=["history"])
 
 
-class Stretch(QueryOptions):
+class PastOptions(QueryOptions):
     last: PositiveDuration | None = Field(None, description="Only this much of the past")
 
 
-class Window(Stretch):
+class Window(PastOptions):
     every: PositiveDuration | None = Field(None, description="At most one row in this time; reaches further back")
 
 
@@ -33,7 +33,7 @@ def get_history(service: Reader, window: Annotated[Window, Query()]) -> Response
 
 
 @router.post("/preview", response_model=Preview, openapi_extra=described("ModelDocument", ModelDocument))
-async def post_preview(service: Reader, request: Request, stretch: Annotated[Stretch, Query()]) -> Response:
+async def post_preview(service: Reader, request: Request, stretch: Annotated[PastOptions, Query()]) -> Response:
     """What a model would have done over the recent history, beside what happened. Touches no pin."""
 
     def run(body: bytes) -> Preview:

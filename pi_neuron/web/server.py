@@ -12,7 +12,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from pi_neuron.service.service import Service
 from pi_neuron.service.tls import tls_files
 from pi_neuron.web.app import create_app
-from pi_neuron.web.connections import Connection, accept_connections
+from pi_neuron.web.connections import ClientConnection, accept_connections
 from pi_neuron.web.traffic import Traffic
 
 _TICKS_PER_BEAT = 5  # uvicorn sleeps 0.1 s between ticks, on the monotonic clock
@@ -30,7 +30,7 @@ class _Server(uvicorn.Server):
         self._on_beat = on_beat
 
     async def serve_on(self, listener: socket.socket) -> None:
-        def new_protocol(connection: Connection) -> _Protocol:
+        def new_protocol(connection: ClientConnection) -> _Protocol:
             return _Protocol(self.config, self.server_state, {"connection": connection})
 
         # uvicorn gets no socket of its own, since it would accept without limit.

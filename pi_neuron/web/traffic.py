@@ -11,7 +11,7 @@ from starlette.types import Message, Receive, Scope, Send
 from pi_neuron.errors import UnavailableError
 from pi_neuron.web.access import access_of
 from pi_neuron.web.bodies import is_large
-from pi_neuron.web.connections import PATIENCE, POLL, Connection
+from pi_neuron.web.connections import PATIENCE, POLL, ClientConnection
 from pi_neuron.web.responses import problem_response
 
 # Each kind of request has a queue of its own, so a crowd of one kind holds up no other.
@@ -33,10 +33,10 @@ class Traffic:
         self._app = app
         self._queues = {kind: asyncio.Semaphore(count) for kind, count in AT_ONCE.items()}
         self._streams = asyncio.Semaphore(MAX_STREAMS)
-        self._unsent: dict[Connection, int] = {}
+        self._unsent: dict[ClientConnection, int] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        connection: Connection = scope["state"]["connection"]
+        connection: ClientConnection = scope["state"]["connection"]
         connection.allow(None)
         kind = _kind_of(Request({**scope, "app": self._app}))
         if kind == "streams" and self._streams.locked():
@@ -68,7 +68,7 @@ class Traffic:
             await self._app(scope, receive, send_in_pieces)
         return None
 
-    async def _make_room(self, size: int, connection: Connection) -> None:
+    async def _make_room(self, size: int, connection: ClientConnection) -> None:
         """Wait until an answer of this size may be held, dropping clients that have stopped reading theirs."""
         while self._unsent and sum(self._unsent.values()) + size > MAX_UNSENT and not connection.closed.done():
             slowest = min(self._unsent, key=lambda each: each.active_at)
@@ -94,7 +94,7 @@ def _kind_of(request: Request) -> str:
     return "uploads" if is_large(request) else "changes"
 
 
-async def _wait_for_turn(queue: asyncio.Semaphore, connection: Connection) -> None:
+async def _wait_for_turn(queue: asyncio.Semaphore, connection: ClientConnection) -> None:
     """A request leaves the queue with its client, so no queue is longer than the limit on connections."""
     if not queue.locked():
         await queue.acquire()
@@ -106,7 +106,7 @@ async def _wait_for_turn(queue: asyncio.Semaphore, connection: Connection) -> No
 
 
 @contextmanager
-def _protected(connection: Connection) -> Iterator[None]:
+def _protected(connection: ClientConnection) -> Iterator[None]:
     connection.protections += 1
     try:
         yield

@@ -6,7 +6,7 @@ import numpy as np
 
 from pi_neuron import Layer, Network
 from pi_neuron.config.load import parse_config
-from pi_neuron.tuning.problem import Problem
+from pi_neuron.tuning.problem import TuningProblem
 from pi_neuron.tuning.twin import Fit, Response, Twin, respond
 
 ROOM = 20.0
@@ -49,7 +49,7 @@ def problem_for(config, response=POT, noise=0.03):
     twin = Twin(ROOM, {"heater": response}, {"heater": columns["heater"].mean()}, noise, 1 / 16, 5.0)
     times, temp = columns["time"], columns["temp"]
     fit = Fit(twin, times, temp, temp, {"heater": columns["heater"]}, 0.0, 0.0, None, len(times), 0)
-    return Problem(config, config.goals[0], fit, 1.0)
+    return TuningProblem(config, config.goals[0], fit, 1.0)
 
 
 def proportional(gain, at="target"):

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from pi_neuron.config.load import parse_config
-from pi_neuron.simulation.closed_loop import Leg, Trace, run_closed_loop
+from pi_neuron.simulation.closed_loop import Leg, SimulatedRun, run_closed_loop
 from pi_neuron.simulation.scores import score
-from pi_neuron.tuning.peers import Gains, Pid, Thermostat, autotune
+from pi_neuron.tuning.peers import Gains, PeerPid, Thermostat, autotune
 
 PWM = {"type": "pwm", "pin": 18}
 RELAY = {"type": "relay", "pin": 17, "active_low": False, "min_on": "5s", "min_off": "8s"}
@@ -61,7 +61,7 @@ def test_pulses_that_end_between_steps_count_exactly_and_sensors_keep_their_inte
 def test_scores_of_a_known_run():
     held, set_points = np.array([0, 8, 12, 10, 10, 10, 1, 5, 5, 5.0]), np.repeat([10.0, 5.0], 5)
     values = {"out": np.array([0, 1, 0.5, 0.5, 0.5, 0, 0, 0, 0, 0])}
-    trace = Trace(360, np.arange(10) * 360.0, set_points, held, {}, values, values, np.eye(10)[1])
+    trace = SimulatedRun(360, np.arange(10) * 360.0, set_points, held, {}, values, values, np.eye(10)[1])
     config = config_with({"out": PWM})
     assert vars(score(trace, config)) == pytest.approx(
         {"overshoot": 4, "settling_time": 1080, "mean_error": 2.3, "starts_an_hour": 1, "travel": 2}
@@ -75,7 +75,7 @@ def test_scores_of_a_known_run():
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_pid_heats_or_cools_with_no_offset(output, sign):
     config, directions = config_with({"out": output}), {"out": sign}
-    trace = run(config, Box(directions), Pid(config, directions, Gains(0.03, 80, 2)), (20 + 15 * sign, 3000))
+    trace = run(config, Box(directions), PeerPid(config, directions, Gains(0.03, 80, 2)), (20 + 15 * sign, 3000))
     assert trace.held[1500:].mean() == pytest.approx(20 + 15 * sign, abs=0.1)
     if output is RELAY:
         assert set(trace.values["out"]) == {0, 1}
@@ -84,12 +84,12 @@ def test_a_pid_heats_or_cools_with_no_offset(output, sign):
 
 def test_a_pid_does_not_wind_up_at_a_set_point_out_of_reach():
     config = config_with({"out": PWM})
-    trace = run(config, Box({"out": 1}), Pid(config, {"out": 1}, GAINS), (90, 2000), (40, 500))
+    trace = run(config, Box({"out": 1}), PeerPid(config, {"out": 1}, GAINS), (90, 2000), (40, 500))
     assert trace.values["out"][1999:2001].tolist() == [1, 0]
     assert trace.held[-1] == pytest.approx(40, abs=0.05)
 
 
-@pytest.mark.parametrize(("kind", "setting"), [(Thermostat, 1.0), (Pid, GAINS)])
+@pytest.mark.parametrize(("kind", "setting"), [(Thermostat, 1.0), (PeerPid, GAINS)])
 def test_a_pair_holds_both_sides_behind_its_interlock(kind, setting):
     directions = {"heat": 1, "cool": -1}
     config = config_with({"heat": PWM, "cool": PWM | {"pin": 19}}, interlocks=[{"outputs": list(directions)}])

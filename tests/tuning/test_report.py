@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from pi_neuron import Controller, Layer, Network
-from pi_neuron.tuning.problem import Problem
+from pi_neuron.tuning.problem import TuningProblem
 from pi_neuron.tuning.report.findings import findings_for
 from pi_neuron.tuning.report.probe_cutoff import probe_cutoff
-from pi_neuron.tuning.report.report import Report
+from pi_neuron.tuning.report.report import TuningReport
 from pi_neuron.tuning.report.twin_plant import TwinPlant
 from tests.tuning.pots import CONFIG, POT, ROOM, config_from, problem_for, proportional
 
@@ -70,7 +70,7 @@ def test_a_fixed_set_point_is_approached_from_below():
 def test_the_json_is_plain_and_a_unit_stays_text_in_the_plot():
     found = findings(CONFIG.replace("°C", "<b>&"))
     times = np.where(np.arange(len(found.fit.times)) == 301, np.nan, found.fit.times)
-    report = Report([replace(found, fit=replace(found.fit, times=times))], [], [], [])
+    report = TuningReport([replace(found, fit=replace(found.fit, times=times))], [], [], [])
     (goal,) = json.loads(json.dumps(report.to_json(), allow_nan=False))["goals"]
     assert goal["recording"]["times"].count(None) == 1
     assert goal["predictions"]["thermostat"]["settling_time"] is None
@@ -119,7 +119,7 @@ def test_a_pair_gets_a_cutoff_each_and_a_note_if_it_has_no_interlock(interlock):
     responses = {"heater": POT, "cooler": replace(POT, gain=-50)}
     fit = replace(fit, twin=replace(fit.twin, responses=responses, usual=fit.twin.usual | {"cooler": 0.0}))
     network = Network(["temp", "target"], [Layer([[-0.1, 0.1], [0.1, -0.1]], [0, 0], "satlin")], ["heater", "cooler"])
-    found = findings_for(config, Problem(config, config.goals[0], fit, 1.0), network)
+    found = findings_for(config, TuningProblem(config, config.goals[0], fit, 1.0), network)
     assert ("no interlock" in " ".join(found.notes)) == (not interlock)
     heating, cooling = config_from(text + found.cutoff).cutoffs
     assert "temp < target - " in heating.when

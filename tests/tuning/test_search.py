@@ -7,7 +7,7 @@ from pi_neuron import Controller
 from pi_neuron.tuning.evolution import evolve
 from pi_neuron.tuning.identify import identify
 from pi_neuron.tuning.policy import Design
-from pi_neuron.tuning.problem import Problem
+from pi_neuron.tuning.problem import TuningProblem
 from pi_neuron.tuning.search import train_controller
 from tests.tuning.recordings import PWM, config_for, record, steps
 
@@ -16,7 +16,7 @@ STEPS = steps((30, 0.6), (900, 0.1), (1500, 0.8))
 
 def problem_for(heater=PWM, gain=60):
     config = config_for(heater)
-    return config, Problem(
+    return config, TuningProblem(
         config, config.goals[0], identify(record(STEPS, 2100, gain=gain), config, config.goals[0]), 1
     )
 
@@ -44,7 +44,7 @@ def test_a_compressor_is_held_tighter_than_by_a_thermostat_within_three_starts_a
     fridge = {"step": 10, "gain": -50, "lag": 9000, "second_lag": 400, "dead_time": 40, "outside": lambda _: 60}
     recording = record(steps((100, 1), (4000, 0), (7000, 1), (9000, 0)), 14_000, noise=0.02, **fridge)
     network = train_controller(
-        Problem(config, config.goals[0], identify(recording, config, config.goals[0]), 1), 0, lambda _: None
+        TuningProblem(config, config.goals[0], identify(recording, config, config.goals[0]), 1), 0, lambda _: None
     )
     controller = Controller(config, network)
 

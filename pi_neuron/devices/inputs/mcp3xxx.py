@@ -16,7 +16,7 @@ from pi_neuron.errors import InvalidError, UnavailableError
 from pi_neuron.validation import PositiveDuration
 
 
-class Chip(NamedTuple):
+class AdcChip(NamedTuple):
     """After its command and a pause, a chip sends a 0 and then the result. Until that 0 it leaves MISO alone."""
 
     channels: int
@@ -45,11 +45,11 @@ class Chip(NamedTuple):
 
 
 CHIPS = {
-    **{f"mcp300{channels}": Chip(channels, 10) for channels in (1, 2, 4, 8)},
-    **{f"mcp320{channels}": Chip(channels, 12) for channels in (1, 2, 4, 8)},
-    "mcp3301": Chip(1, 12, signed=True),
-    "mcp3302": Chip(4, 12, signed=True),
-    "mcp3304": Chip(8, 12, signed=True),
+    **{f"mcp300{channels}": AdcChip(channels, 10) for channels in (1, 2, 4, 8)},
+    **{f"mcp320{channels}": AdcChip(channels, 12) for channels in (1, 2, 4, 8)},
+    "mcp3301": AdcChip(1, 12, signed=True),
+    "mcp3302": AdcChip(4, 12, signed=True),
+    "mcp3304": AdcChip(8, 12, signed=True),
 }
 
 
@@ -66,7 +66,7 @@ class Mcp3xxxInput(SampledInput):
         return self
 
     @property
-    def chip(self) -> Chip:
+    def chip(self) -> AdcChip:
         return CHIPS[self.type]
 
     @property
@@ -118,7 +118,7 @@ class Mcp3xxxInput(SampledInput):
             kernel.spi_chips[self.path] = partial(_answer, self.chip, {self.channel: count})
 
 
-def _answer(chip: Chip, counts: dict[int, int], sent: bytes) -> bytes:
+def _answer(chip: AdcChip, counts: dict[int, int], sent: bytes) -> bytes:
     """The chip's side of an exchange, with MISO pulled up."""
     heard = f"{int.from_bytes(sent):0{8 * len(sent)}b}"
     start = heard.find("1")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pi_neuron.config.goals import Goal
 from pi_neuron.config.schema import Config
 from pi_neuron.network.model import Network
-from pi_neuron.simulation.closed_loop import Trace
-from pi_neuron.tuning.problem import Problem
+from pi_neuron.simulation.closed_loop import SimulatedRun
+from pi_neuron.tuning.problem import TuningProblem
 from pi_neuron.tuning.report import notes
-from pi_neuron.tuning.report.prediction import NETWORK, Prediction, Predictor, Trial
+from pi_neuron.tuning.report.prediction import NETWORK, Predictor, SetPointStep, TwinPrediction
 from pi_neuron.tuning.report.probe_cutoff import probe_cutoff
 from pi_neuron.tuning.twin import Fit
 
@@ -19,14 +19,14 @@ class Findings:
     unit: str | None  # of the held input
     fit: Fit
     output_ranges: dict[str, tuple[float, float]]
-    trial: Trial
-    traces: dict[str, Trace]  # by controller, as are the predictions
-    predictions: dict[str, Prediction]
+    trial: SetPointStep
+    traces: dict[str, SimulatedRun]  # by controller, as are the predictions
+    predictions: dict[str, TwinPrediction]
     notes: list[str]
     cutoff: str  # TOML, or empty
 
 
-def findings_for(config: Config, problem: Problem, network: Network) -> Findings:
+def findings_for(config: Config, problem: TuningProblem, network: Network) -> Findings:
     predictor = Predictor(config, problem)
     traces = {NETWORK: predictor.run(network)} | {name: predictor.run(peer) for name, peer in predictor.peers().items()}
     predictions = {name: predictor.judge(trace) for name, trace in traces.items()}

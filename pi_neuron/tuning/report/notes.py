@@ -7,9 +7,9 @@ import numpy as np
 
 from pi_neuron.config.schema import Config
 from pi_neuron.network.model import Network
-from pi_neuron.simulation.closed_loop import Trace
-from pi_neuron.tuning.problem import Problem
-from pi_neuron.tuning.report.prediction import NETWORK, PID, Prediction, Predictor, Trial
+from pi_neuron.simulation.closed_loop import SimulatedRun
+from pi_neuron.tuning.problem import TuningProblem
+from pi_neuron.tuning.report.prediction import NETWORK, PID, Predictor, SetPointStep, TwinPrediction
 from pi_neuron.tuning.report.twin_plant import reachable
 from pi_neuron.tuning.report.words import duration, figure, span
 
@@ -18,7 +18,7 @@ FAR_MORE = 1.5  # times as many switches are worth a note
 MOST_CUTOFFS_TRIED = 3  # one by one, to name the one that trips
 
 
-def on_peers(problem: Problem, predictions: Mapping[str, Prediction], trial: Trial) -> Iterator[str]:
+def on_peers(problem: TuningProblem, predictions: Mapping[str, TwinPrediction], trial: SetPointStep) -> Iterator[str]:
     ours = predictions[NETWORK]
     always_swings = any(each.part.switch_thresholds for each in problem.actuators)
     if isinf(ours.settling_time) and not always_swings:
@@ -39,7 +39,7 @@ def on_peers(problem: Problem, predictions: Mapping[str, Prediction], trial: Tri
             yield f"The network switches {figure(often, digits=2)} times as often as the {name}."
 
 
-def on_ranges(config: Config, problem: Problem) -> Iterator[str]:
+def on_ranges(config: Config, problem: TuningProblem) -> Iterator[str]:
     goal, unit = problem.goal, config.inputs[problem.goal.hold].unit
     seen = float(np.nanmin(problem.fit.recorded)), float(np.nanmax(problem.fit.recorded))
     if not (wanted := goal.set_point_range(config)):
@@ -57,7 +57,7 @@ def on_ranges(config: Config, problem: Problem) -> Iterator[str]:
         yield f"{asked}, but the recording saw only {span(*seen, unit)}. Beyond that, the twin is a guess."
 
 
-def on_outputs(config: Config, problem: Problem, cutoff_lasting: float) -> Iterator[str]:
+def on_outputs(config: Config, problem: TuningProblem, cutoff_lasting: float) -> Iterator[str]:
     first, *others = problem.goal.outputs
     if others and others[0] not in config.partners(first):
         yield (
@@ -69,7 +69,9 @@ def on_outputs(config: Config, problem: Problem, cutoff_lasting: float) -> Itera
             yield f"The cut-off below cannot trip on {each.name}, whose max_on ends each run before `for` is over."
 
 
-def on_cutoffs(config: Config, problem: Problem, predictor: Predictor, network: Network, free: Trace) -> Iterator[str]:
+def on_cutoffs(
+    config: Config, problem: TuningProblem, predictor: Predictor, network: Network, free: SimulatedRun
+) -> Iterator[str]:
     """The figures are those of the controllers alone, so run the network again to see if a cut-off would step in."""
     own = {index: each for index, each in enumerate(config.cutoffs) if each.output in problem.goal.outputs}
     known = {index: each for index, each in own.items() if predictor.can_follow(each)}

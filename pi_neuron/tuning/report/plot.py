@@ -16,7 +16,7 @@ BLUE, ORANGE, GREY, GREEN = "#1a63c9", "#d9730d", "#98a2ad", "#15803d"
 COLOURS = {THERMOSTAT: GREY, PID: ORANGE, NETWORK: BLUE}  # in the order of drawing
 
 
-class Curve(NamedTuple):
+class PlottedLine(NamedTuple):
     label: str
     colour: str
     times: Sequence[float | None]
@@ -41,26 +41,28 @@ def draw(goals: Sequence[Mapping[str, Any]]) -> str:
 def _recording(svg: Element, goal: Mapping[str, Any], y: float) -> float:
     rows = goal["recording"]
     curves = [
-        Curve("recorded", GREY, rows["times"], rows["recorded"], 3.5),
-        Curve("twin", GREEN, rows["times"], rows["twin"]),
+        PlottedLine("recorded", GREY, rows["times"], rows["recorded"], 3.5),
+        PlottedLine("twin", GREEN, rows["times"], rows["twin"]),
     ]
     y = _panel(svg, y, TALL, f"Recorded: {_held(goal)}", curves)
     for name, values in rows["sources"].items():
-        y = _panel(svg, y, SHORT, name, [Curve("", FAINT, rows["times"], values, 1)])
+        y = _panel(svg, y, SHORT, name, [PlottedLine("", FAINT, rows["times"], values, 1)])
     return _time_axis(svg, y, rows["times"])
 
 
 def _predictions(svg: Element, goal: Mapping[str, Any], y: float) -> float:
     runs = {name: goal["predictions"][name] for name in COLOURS if name in goal["predictions"]}
     trial, times = goal["trial"], runs[NETWORK]["times"]
-    curves = [Curve("set-point", INK, [0, times[-1]], [trial["target"]] * 2, 0.7)]
-    curves += [Curve(name, COLOURS[name], run["times"], run["held"], 1.8) for name, run in runs.items()]
+    curves = [PlottedLine("set-point", INK, [0, times[-1]], [trial["target"]] * 2, 0.7)]
+    curves += [PlottedLine(name, COLOURS[name], run["times"], run["held"], 1.8) for name, run in runs.items()]
     y = _panel(svg, y, TALL, f"Predicted: {_held(goal)}", curves)
     x = round(LEFT + (RIGHT - LEFT) * trial["load_at"] / times[-1], 1)
     shape(svg, "path", d=f"M{x} {y - TALL - 6}v{TALL}", stroke=FAINT, stroke_dasharray="3 4")
     write(svg, x + 6, y - 18, "the load grows", 12, fill=FAINT)
     for output in goal["with"]:
-        curves = [Curve("", COLOURS[name], run["times"], run["outputs"][output], 1.2) for name, run in runs.items()]
+        curves = [
+            PlottedLine("", COLOURS[name], run["times"], run["outputs"][output], 1.2) for name, run in runs.items()
+        ]
         y = _panel(svg, y, SHORT, output, curves)
     return _time_axis(svg, y, times)
 
@@ -69,7 +71,7 @@ def _held(goal: Mapping[str, Any]) -> str:
     return str(goal["hold"]) + (f" ({goal['unit']})" if goal["unit"] else "")
 
 
-def _panel(svg: Element, y: float, height: float, title: str, curves: Sequence[Curve]) -> float:
+def _panel(svg: Element, y: float, height: float, title: str, curves: Sequence[PlottedLine]) -> float:
     """Draw a title, a legend and the curves from `y` down, and return where they end."""
     right = float(RIGHT)
     for curve in reversed([curve for curve in curves if curve.label]):

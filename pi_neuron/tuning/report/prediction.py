@@ -7,10 +7,10 @@ import numpy as np
 from pi_neuron.config.cutoffs import Cutoff
 from pi_neuron.config.schema import Config
 from pi_neuron.network.model import Network
-from pi_neuron.simulation.closed_loop import Leg, Peer, Trace, run_closed_loop
+from pi_neuron.simulation.closed_loop import Leg, Peer, SimulatedRun, run_closed_loop
 from pi_neuron.simulation.scores import score
-from pi_neuron.tuning.peers import Pid, Thermostat, autotune, sensible_band
-from pi_neuron.tuning.problem import Problem
+from pi_neuron.tuning.peers import PeerPid, Thermostat, autotune, sensible_band
+from pi_neuron.tuning.problem import TuningProblem
 from pi_neuron.tuning.report.twin_plant import TwinPlant, config_for_twin, reachable
 
 NETWORK, THERMOSTAT, PID = "network", "thermostat", "autotuned PID"
@@ -20,7 +20,7 @@ LARGEST_LOAD = 0.15  # of a full drive
 
 
 @dataclass(frozen=True)
-class Trial:
+class SetPointStep:
     """A step of the set-point from `start` to `target` at time 0, and then a change of load. Times are in seconds."""
 
     start: float
@@ -32,7 +32,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Prediction:
+class TwinPrediction:
     overshoot: float
     settling_time: float  # infinite if it did not settle
     mean_error: float  # over the whole trial
@@ -42,7 +42,7 @@ class Prediction:
 
 
 class Predictor:
-    def __init__(self, config: Config, problem: Problem) -> None:
+    def __init__(self, config: Config, problem: TuningProblem) -> None:
         self._problem, self._config = problem, config_for_twin(config, problem)
         cycle = max(each.shortest_cycle for each in problem.actuators)
         seconds = max(LEG_REACTIONS * problem.reaction_time, 5 * cycle)
@@ -56,13 +56,13 @@ class Predictor:
         plant, test = TwinPlant(problem, trial.target, 2 * self._leg_steps), Leg(trial.target, trial.end)
         gains = autotune(config, problem.goal, plant, directions, trial.band, test, problem.period)
         peers: dict[str, Peer] = {THERMOSTAT: Thermostat(config, directions, trial.band)}
-        return peers | ({PID: Pid(config, directions, gains)} if gains else {})
+        return peers | ({PID: PeerPid(config, directions, gains)} if gains else {})
 
     def can_follow(self, cutoff: Cutoff) -> bool:
         """Whether the twin has everything that this cut-off names."""
         return {cutoff.output, *cutoff.watched} <= {*self._config.inputs, *self._config.outputs}
 
-    def run(self, control: Network | Peer, cutoffs: tuple[Cutoff, ...] = ()) -> Trace:
+    def run(self, control: Network | Peer, cutoffs: tuple[Cutoff, ...] = ()) -> SimulatedRun:
         """The trial, from the step on. Before it, the controller has had time to settle at the start."""
         problem, trial = self._problem, self.trial
         # A set-point that is a number cannot step, so that trial begins at power-on.
@@ -74,11 +74,11 @@ class Predictor:
         trace = run_closed_loop(config, problem.goal, plant, control, programme, problem.period)
         return _part(self._with_true_pulses(trace), slice(-2 * self._leg_steps, None))
 
-    def judge(self, trace: Trace) -> Prediction:
+    def judge(self, trace: SimulatedRun) -> TwinPrediction:
         step, load = _part(trace, slice(self._leg_steps)), _part(trace, slice(self._leg_steps, None))
         stepped, loaded = score(step, self._config, tolerance=self.trial.band), score(load, self._config)
         switched = any(each.part.pulse_period or each.part.switch_thresholds for each in self._problem.actuators)
-        return Prediction(
+        return TwinPrediction(
             stepped.overshoot,
             stepped.settling_time,
             (stepped.mean_error + loaded.mean_error) / 2,
@@ -87,7 +87,7 @@ class Predictor:
             loaded.travel,
         )
 
-    def _with_true_pulses(self, trace: Trace) -> Trace:
+    def _with_true_pulses(self, trace: SimulatedRun) -> SimulatedRun:
         """Count the pulses that `config_for_twin` merged into one for each step."""
         starts = trace.starts
         for each in self._problem.actuators:
@@ -97,7 +97,7 @@ class Predictor:
         return replace(trace, starts=starts)
 
 
-def _plan(config: Config, problem: Problem, leg: float) -> Trial:
+def _plan(config: Config, problem: TuningProblem, leg: float) -> SetPointStep:
     """Step the way that the stronger output pushes, within the set-point's range and the plant's reach."""
     least, most = reachable(problem)
     low, high = least + 0.05 * (most - least), most - 0.05 * (most - least)
@@ -114,7 +114,7 @@ def _plan(config: Config, problem: Problem, leg: float) -> Trial:
     target = float(np.clip(_rounded(target, size), *wanted))
     start = float(np.clip(_rounded(start, abs(start - target) or size), *(wanted if high > low else behind)))
     band = sensible_band(problem.twin.noise, problem.twin.resolution, abs(target - start) / 50)
-    return Trial(start, target, -direction * min(LARGEST_LOAD, spare / 2), leg, 2 * leg, band)
+    return SetPointStep(start, target, -direction * min(LARGEST_LOAD, spare / 2), leg, 2 * leg, band)
 
 
 def _rounded(value: float, size: float) -> float:
@@ -122,7 +122,7 @@ def _rounded(value: float, size: float) -> float:
     return round(value, 1 - int(np.floor(np.log10(size))))
 
 
-def _part(trace: Trace, steps: slice) -> Trace:
+def _part(trace: SimulatedRun, steps: slice) -> SimulatedRun:
     """Some steps of a run, with its time counted from the first."""
     readings, values, levels = (
         {name: each[steps] for name, each in arrays.items()} for arrays in (trace.readings, trace.values, trace.levels)

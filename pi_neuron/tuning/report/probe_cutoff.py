@@ -9,7 +9,7 @@ import numpy as np
 from pi_neuron.config.schema import Config
 from pi_neuron.errors import InvalidError
 from pi_neuron.formula.parser import parse_condition
-from pi_neuron.tuning.problem import Actuator, Problem
+from pi_neuron.tuning.problem import Actuator, TuningProblem
 from pi_neuron.tuning.report.twin_plant import reachable
 from pi_neuron.tuning.report.words import duration, figure
 
@@ -18,7 +18,7 @@ SLOWER = 4
 FULL = 0.9  # of an output's range
 
 
-def probe_cutoff(config: Config, problem: Problem) -> tuple[str, float]:
+def probe_cutoff(config: Config, problem: TuningProblem) -> tuple[str, float]:
     """TOML to add to the end of the config, and the longest that its condition must last.
 
     It is empty if each output has such a cut-off already.
@@ -58,7 +58,7 @@ def probe_cutoff(config: Config, problem: Problem) -> tuple[str, float]:
     return "\n".join(lines) + "\n", lasting
 
 
-def _slowest_approach(config: Config, problem: Problem, actuator: Actuator, margin: float) -> float:
+def _slowest_approach(config: Config, problem: TuningProblem, actuator: Actuator, margin: float) -> float:
     """How fast the twin moves at full output, `margin` short of the furthest set-point, on the worst recorded day."""
     fit, direction = problem.fit, float(np.sign(actuator.push))
     wanted = problem.goal.set_point_range(config) or (np.nanmin(fit.recorded), np.nanmax(fit.recorded))

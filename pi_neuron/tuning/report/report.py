@@ -15,7 +15,7 @@ MOST_POINTS = 800  # of a curve
 
 
 @dataclass(frozen=True)
-class Report:
+class TuningReport:
     """`str(report)` is the text."""
 
     goals: list[Findings]

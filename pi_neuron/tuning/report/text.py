@@ -7,7 +7,7 @@ from math import isinf
 import numpy as np
 
 from pi_neuron.tuning.report.findings import Findings
-from pi_neuron.tuning.report.prediction import Prediction
+from pi_neuron.tuning.report.prediction import TwinPrediction
 from pi_neuron.tuning.report.words import duration, figure
 
 WIDTH = 100
@@ -80,7 +80,7 @@ def _trial(found: Findings) -> str:
 
 def _table(found: Findings) -> str:
     unit = found.unit
-    rows: dict[str, Callable[[Prediction], str]] = {
+    rows: dict[str, Callable[[TwinPrediction], str]] = {
         "Overshoot": lambda each: figure(each.overshoot, unit, 2),
         "Settles in": lambda each: "never" if isinf(each.settling_time) else duration(each.settling_time),
         "Mean error": lambda each: figure(each.mean_error, unit),

@@ -6,15 +6,15 @@ import numpy as np
 
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.registry import INPUTS
-from pi_neuron.tuning.problem import Problem
+from pi_neuron.tuning.problem import TuningProblem
 
 
-def settles_at(problem: Problem, drive: float) -> float:
+def settles_at(problem: TuningProblem, drive: float) -> float:
     """The reading that a steady drive leads to, while all else is as usual."""
     return float(problem.twin.usual_reading + (drive - problem.usual_drive) * problem.reach)
 
 
-def reachable(problem: Problem) -> tuple[float, float]:
+def reachable(problem: TuningProblem) -> tuple[float, float]:
     """The lowest and highest reading that the outputs can hold."""
     low, high = problem.drive_range
     return settles_at(problem, low), settles_at(problem, high)
@@ -23,7 +23,7 @@ def reachable(problem: Problem) -> tuple[float, float]:
 class TwinPlant:
     """Starts at rest at the reading `start`, and advances up to `steps` times by the network's period."""
 
-    def __init__(self, problem: Problem, start: float, steps: int) -> None:
+    def __init__(self, problem: TuningProblem, start: float, steps: int) -> None:
         self._problem, self._now = problem, 0
         self._times = np.arange(steps + 1) * problem.period
         self._rng = np.random.default_rng(0)
@@ -61,7 +61,7 @@ class TwinPlant:
         self._now += 1
 
 
-def config_for_twin(config: Config, problem: Problem) -> Config:
+def config_for_twin(config: Config, problem: TuningProblem) -> Config:
     """The goal's part of the config, with its outputs' guards but with no cut-offs, ticking at the network's period.
 
     The twin was fitted to calibrated readings and includes the delay of their filters, so its inputs have neither.

@@ -67,8 +67,8 @@ class Alerts:
 
     def _follow_model(self, models: "Models") -> None:
         idle = threading.Event()  # never set; unlike time.sleep, its wait also works under libfaketime
-        while problem := models.problem:  # a stored model is only ever refused at a start
-            if not problem.endswith("still being proved"):
+        while models.problem:  # a stored model is only ever refused at a start
+            if not models.is_proving and (problem := models.problem):
                 self._notes.begin(NO_MODEL, f"No model runs, and outputs rest at their safe values: {problem}.")
             idle.wait(1.0)
         self._notes.end(NO_MODEL, "A model runs again.")

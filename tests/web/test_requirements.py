@@ -114,6 +114,7 @@ def test_a_busy_machine_gets_a_second_try_and_needs_none_at_the_next_start(store
     monkeypatch.setattr(proving, "decide", slowly)
     models = stored.start()
     assert (models.problem, models.running().network) == ("version 1 is still being proved", None)
+    assert models.is_proving
     booted.set()
     wait_until(lambda: models.running().network)
     with models._writing:

@@ -61,6 +61,7 @@ class Models:
         self._stored: tuple[int | None, Admitted | None] = (None, None)
         self._trial: Trial | None = None
         self.problem: str | None = None  # why no model runs, though one is stored
+        self.is_proving = False  # that problem is only a proof that has not ended yet
         self._refused: Proof | None = None  # of that stored model
 
     def open(self, adopt_file: bool) -> None:
@@ -74,7 +75,7 @@ class Models:
         network = self._store.network(current.version)
         outcome = self._readmit(network, FIRST_TRY_SECONDS)
         if isinstance(outcome, UnprovedError) and outcome.verdict.verdict == "undecided":
-            self.problem = f"version {current.version} is still being proved"
+            self.is_proving, self.problem = True, f"version {current.version} is still being proved"
             log.warning(f"{self.problem}. Outputs rest at their safe values meanwhile.")
             threading.Thread(target=self._prove_longer, args=(current.version, network), daemon=True).start()
         else:
@@ -97,6 +98,7 @@ class Models:
             if self._stored[1]:
                 return  # another model has arrived
             self._take_stored(number, outcome)
+            self.is_proving = False  # only now, so that another thread never takes the wait for a failure
             # A loop that is down is restored with this version. A trial must go on, and then give way to it.
             with suppress(UnavailableError), self._link.lock:
                 trial = self._live_trial()
@@ -277,7 +279,7 @@ class Models:
         self._link.require_up()
         number = self._store.add(model.network, source, restores, remember=record_of(model.network, self._config))
         with self._link.lock:
-            self._stored, self._trial, self.problem = (number, model), None, None
+            self._stored, self._trial, self.problem, self.is_proving = (number, model), None, None, False
             answer = self._link.send(self.load_command())
         origin = f"rollback to version {restores}" if restores else source
         log.info(f"version {number} ({model.network.digest[:12]}) by {origin}")

@@ -1,11 +1,14 @@
 import os
 import shutil
 import signal
+import sys
 import tempfile
+from pathlib import Path
 
 import pytest
 
 from tests.daemons import XOR, XOR_CONFIG, Daemon
+from tests.devices import fake_lgpio
 
 # A shell starts a background job with Ctrl-C ignored, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -53,3 +56,25 @@ def new_daemon(tmp_path):
 @pytest.fixture
 def xor(new_daemon):
     return new_daemon(XOR_CONFIG, XOR).start()
+
+
+@pytest.fixture
+def chips(tmp_path, monkeypatch):
+    """Makes the machine's GPIO chips: files that hold their labels."""
+    monkeypatch.setattr("pi_neuron.devices.board.gpio_chip.DEVICES", tmp_path)
+    monkeypatch.setattr("pi_neuron.devices.board.gpio_chip.read_label", Path.read_text)
+
+    def make(labels):
+        for number, label in labels.items():
+            (tmp_path / f"gpiochip{number}").write_text(label)
+
+    return make
+
+
+@pytest.fixture
+def fake_library(monkeypatch):
+    fake_lgpio.reset()
+    monkeypatch.setitem(sys.modules, "lgpio", fake_lgpio)
+    yield
+    for name in ("gpiozero.pins.lgpio", "pi_neuron.devices.board.lgpio_factory"):
+        sys.modules.pop(name, None)

@@ -146,3 +146,14 @@ def edge(gpio, level, nanoseconds=0):
     for watched, func in callbacks:
         if watched == gpio and lines[gpio].mode == "alert":
             func(0, gpio, level, nanoseconds)
+
+
+def measured_duty(number):
+    """For tests: the duty of the first whole cycle after the one under way."""
+    if lines[number].mid_cycle:
+        pwm_step(number)
+    micros = {}
+    for _ in range(2):
+        lasts = pwm_step(number)
+        micros[lines[number].level] = lasts
+    return micros[1] / sum(micros.values())

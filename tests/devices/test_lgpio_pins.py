@@ -15,51 +15,11 @@ from tests.daemons import lacking
 from tests.devices import fake_lgpio as lgpio
 
 
-@pytest.fixture
-def chips(tmp_path, monkeypatch):
-    """Makes the machine's GPIO chips: files that hold their labels."""
-    monkeypatch.setattr(gpio_chip, "DEVICES", tmp_path)
-    monkeypatch.setattr(gpio_chip, "read_label", Path.read_text)
-
-    def make(labels):
-        for number, label in labels.items():
-            (tmp_path / f"gpiochip{number}").write_text(label)
-
-    return make
-
-
-@pytest.fixture
-def fake_library(monkeypatch):
-    lgpio.reset()
-    monkeypatch.setitem(sys.modules, "lgpio", lgpio)
-    yield
-    for name in ("gpiozero.pins.lgpio", "pi_neuron.devices.board.lgpio_factory"):
-        sys.modules.pop(name, None)
-
-
-@pytest.fixture
-def factory(chips, fake_library, tmp_path):
-    chips({0: "pinctrl-bcm2711"})
-    with open_factory(tmp_path) as factory:
-        yield factory
-
-
 def pwm_pin(factory, number, rest, frequency=100):
     pin = factory.pin(number)
     pin.output_with_state(rest)
     pin.frequency = frequency
     return pin
-
-
-def measured_duty(number):
-    """Of the first whole cycle after the one under way."""
-    if lgpio.lines[number].mid_cycle:
-        lgpio.pwm_step(number)
-    micros = {}
-    for _ in range(2):
-        lasts = lgpio.pwm_step(number)
-        micros[lgpio.lines[number].level] = lasts
-    return micros[1] / sum(micros.values())
 
 
 class Listener:
@@ -218,9 +178,9 @@ def test_the_next_cycle_has_the_latest_duty_to_the_microsecond(factory, rest):
     for step in range(1, 1000):
         pin.state = step / 1000
     pin.state = 0.2951
-    assert measured_duty(18) == 0.2951
+    assert lgpio.measured_duty(18) == 0.2951
     pin.frequency = 50
-    assert measured_duty(18) == 0.2951
+    assert lgpio.measured_duty(18) == 0.2951
     assert sum(lgpio.lines[18].pulses[0]) == 20_000
 
 
@@ -252,7 +212,7 @@ def test_one_pin_comes_to_rest_at_once_without_stalling_another(factory, rest, e
         lgpio.pwm_step(18)
     assert set(lgpio.lines[18].events) == {rest}
     pin.state = 0.75
-    assert (measured_duty(12), measured_duty(18)) == (0.25, 0.75)
+    assert (lgpio.measured_duty(12), lgpio.measured_duty(18)) == (0.25, 0.75)
     other.state = 0
     assert not lgpio.stalled
 

@@ -10,7 +10,6 @@ from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.registry import OUTPUTS
 from pi_neuron.errors import InvalidError
 from tests.devices import fake_lgpio as lgpio
-from tests.devices.test_lgpio_pins import chips, factory, fake_library, measured_duty  # noqa: F401
 
 FORWARD, BACKWARD, ENABLE, OTHER = 20, 21, 22, 23
 MOTOR = {"type": "motor", "forward": FORWARD, "backward": BACKWARD}
@@ -19,7 +18,7 @@ PARKED = SERVO | {"hardware": True, "safe": -1}
 
 
 @pytest.fixture
-def board(factory, tmp_path):  # noqa: F811
+def board(factory, tmp_path):
     return Board(factory, sysfs=tmp_path)
 
 
@@ -50,7 +49,7 @@ def test_the_sign_picks_the_side_and_the_size_is_the_duty(board, value, side, id
     motor = OUTPUTS.parse(MOTOR | {"enable": enable}).open(board)
     motor.write(-value * 2)
     motor.write(value)
-    assert measured_duty(enable or side) == pytest.approx(0.3)
+    assert lgpio.measured_duty(enable or side) == pytest.approx(0.3)
     assert lgpio.lines[idle].level == 0
     assert not enable or lgpio.lines[side].level == 1
     motor.write(0)
@@ -61,10 +60,10 @@ def test_the_sign_picks_the_side_and_the_size_is_the_duty(board, value, side, id
 
 def test_a_servo_has_a_thousand_positions_and_no_pulses_after_its_process(board):
     servo, pulses = OUTPUTS.parse(SERVO).open(board), set()
-    assert measured_duty(18) == 0.075
+    assert lgpio.measured_duty(18) == 0.075
     for step in range(2001):
         servo.write(step / 1000 - 1)
-        pulses.add(round(measured_duty(18) * 20_000))
+        pulses.add(round(lgpio.measured_duty(18) * 20_000))
     assert pulses == set(range(1000, 2001))
     lgpio.pwm_step(18)
     assert lgpio.lines[18].level == 1

@@ -10,7 +10,6 @@ from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.registry import OUTPUTS
 from tests.daemons import one_layer, wait_until
 from tests.devices import fake_lgpio as lgpio
-from tests.devices.test_lgpio_pins import chips, factory, fake_library  # noqa: F401
 
 UNTIMED = {"min_on": "0s", "min_off": "0s"}
 # For each type, options, and what each pin shows in the safe state with no process left.
@@ -40,7 +39,7 @@ def each(cases):
 
 
 @each([case for case in CASES if not case[0].get("hardware")])  # kernel PWM has its own tests
-def test_the_claim_carries_the_safe_level(factory, tmp_path, options, levels):  # noqa: F811
+def test_the_claim_carries_the_safe_level(factory, tmp_path, options, levels):
     output = OUTPUTS.parse(options)
     output.open(Board(factory, sysfs=tmp_path))
     factory.close()

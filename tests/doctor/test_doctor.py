@@ -11,7 +11,6 @@ from pi_neuron.doctor.examine import examine
 from tests.daemons import cli
 from tests.devices import fake_lgpio as lgpio
 from tests.devices.fake_pwm import PI_4, Sysfs, overlay
-from tests.devices.test_lgpio_pins import chips, fake_library  # noqa: F401
 
 OVERLAY = "dtoverlay=pwm,pin=18,func=2"
 INPUTS = {"door": {"type": "digital", "pin": 23}, "target": {"type": "setting", "initial": 1}}
@@ -42,7 +41,7 @@ class Pi:
 
 
 @pytest.fixture
-def bare(chips, fake_library, tmp_path, monkeypatch):  # noqa: F811
+def bare(chips, fake_library, tmp_path, monkeypatch):
     chips({0: "pinctrl-bcm2711"})
     return Pi(tmp_path, monkeypatch)
 

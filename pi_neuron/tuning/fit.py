@@ -52,7 +52,7 @@ class Fitter:
     """With `drift`, the slow changes are ignored. With `hold_out`, so is the end of each stretch."""
 
     def __init__(self, samples: Samples, drift: Drift | None = None, hold_out: bool = False) -> None:
-        self._step, self._stretches, self._drift = samples.step, samples.stretches, drift
+        self._step, self._drift = samples.step, drift
         lengths = [len(stretch.reading) for stretch in samples.stretches]
         self._places = [slice(end - length, end) for end, length in zip(np.cumsum(lengths), lengths, strict=True)]
         self.duration = self._step * max(lengths)

@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import BoundModel
-from pi_neuron.control.derived import Derived
 from pi_neuron.control.engine import Engine
 from pi_neuron.devices.driver import Input
 from pi_neuron.errors import TooLargeError
 from pi_neuron.formats.table.history_columns import CLOCK
 from pi_neuron.simulation.holes import Hole, find_holes
 from pi_neuron.simulation.recording import Array, Recording
-from pi_neuron.simulation.starts import restore_start
+from pi_neuron.simulation.starts import FromRecordedPast, restore_start
 from pi_neuron.timing import INSTANT, NEVER, TickGrid
 
 # Rows that are Python floats at any one time.
@@ -149,12 +148,14 @@ class _Player:
         if start:
             restore_start(engine, recording, row)
         # A recorded column is the truth, unless it follows from outputs: those are this model's own.
+        parts = list(self._config.inputs.values())
         for index, derived in list(engine.derived.items()):
-            derived.smoothing_ticks = engine.readings.ticks
             if self._is_recorded[index] and not derived.source.follows_output:
                 del engine.derived[index]
             elif self._is_recorded[index] and start:
-                engine.derived[index] = _FromRecordedPast(derived, engine, index)
+                engine.derived[index] = FromRecordedPast(parts[index], engine, index)
+        for derived in engine.derived.values():
+            derived.smoothing_ticks = engine.readings.ticks
 
     def _fill_gap(self, row: int, now: float) -> None:
         """Let the timers act between two rows, and fault the inputs if that gap is a hole."""
@@ -206,24 +207,6 @@ class _Player:
             step += output.value, output.level, output.proposal
         self.steps.extend(step)
         self._step_count += 1
-
-
-class _FromRecordedPast(Derived):
-    """Follows the recorded column until its own delay line reaches back to the start of the replay."""
-
-    def __init__(self, derived: Derived, engine: Engine, index: int) -> None:
-        vars(self).update(vars(derived))
-        self._readings, self._index = engine.readings.values, index
-        self._until = engine.guards.ticks.after(engine.time + derived.delay)
-
-    def update(self, now: float) -> float:
-        super().update(now)
-        if now < self._until:
-            self.assume(self._readings[self._index], now)
-        return self.value
-
-    def deadline(self, now: float) -> float:
-        return min(super().deadline(now), self._until if now < self._until else NEVER)
 
 
 def _differs_from_last(table: Array) -> NDArray[np.bool_]:

@@ -3,13 +3,16 @@
 from collections.abc import Mapping, Sequence
 from math import isnan
 
+from pi_neuron.control.derived import Derived
 from pi_neuron.control.engine import Engine
+from pi_neuron.devices.driver import Input
 from pi_neuron.formats.table import history_columns as column
 from pi_neuron.guards.hysteresis import Hysteresis
 from pi_neuron.guards.max_on import MaxOn
 from pi_neuron.guards.pulses import Pulses
 from pi_neuron.guards.reason import Reason
 from pi_neuron.simulation.recording import Recording
+from pi_neuron.timing import NEVER
 
 # What the network must have asked of a relay that a timer holds.
 _ASKED = {Reason.min_on: 0.0, Reason.min_off: 1.0, Reason.max_on: 1.0, Reason.interlock: 1.0}
@@ -45,3 +48,25 @@ def _infer_state(engine: Engine, start: Mapping[str, float], readings: Sequence[
         guard.tripped = guard.would_hold(readings)
         # Only a latch explains a cut-off that none of the readings would hold.
         guard.latched = guard.cutoff.latch and guard.output not in explained
+
+
+class FromRecordedPast(Derived):
+    """Takes the place of a new engine's derived input, whose past is unknown.
+
+    It follows the recorded column until its own delay line reaches back to the start of the replay.
+    """
+
+    def __init__(self, part: Input, engine: Engine, index: int) -> None:
+        super().__init__(part, engine.derived[index].source, engine.guards.ticks)
+        self.is_watched = engine.derived[index].is_watched
+        self._readings, self._index = engine.readings.values, index
+        self._until = engine.guards.ticks.after(engine.time + self.delay)
+
+    def update(self, now: float) -> float:
+        super().update(now)
+        if now < self._until:
+            self.assume(self._readings[self._index], now)
+        return self.value
+
+    def deadline(self, now: float) -> float:
+        return min(super().deadline(now), self._until if now < self._until else NEVER)

@@ -246,6 +246,9 @@ def test_a_file_that_begins_while_a_cutoffs_timers_run_replays_exactly(new_daemo
     )
     daemon = new_daemon(config, XOR).start()
     daemon.set(a=1)
+    # Four files can fill up before the cut-off has tripped and let go, so also wait for a second of ticks.
+    first = daemon.state()["loop"]["ticks"]
+    wait_until(lambda: daemon.state()["loop"]["ticks"] > first + 500)
     wait_until(lambda: len(list(daemon.state_dir.glob("history/*"))) >= 4)
     assert daemon.stop() == 0
     reports = [replayed(daemon, path)["outputs"]["led"] for path in sorted(daemon.state_dir.glob("history/*"))[1:]]

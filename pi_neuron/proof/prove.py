@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -99,8 +99,16 @@ def _searched(searches: list[Search]) -> Verdict:
 
 
 def _undecided(searches: list[Search], opening: str) -> Verdict:
+    verdict = _obstacle(searches, opening)
+    if any(search.rounding.is_float32 for search in searches):
+        advice = f'{verdict.advice}; or remove "precision" from the model, since float32 needs a wider margin'
+        return replace(verdict, advice=advice)
+    return verdict
+
+
+def _obstacle(searches: list[Search], opening: str) -> Verdict:
     if overflowing := next((search for search in searches if search.overflows), None):
-        largest = overflowing.largest
+        largest = overflowing.rounding.largest
         advice = f"its numbers may pass {largest:g} and overflow; use smaller weights, or narrow the inputs' ranges"
         return Verdict("undecided", advice=advice)
     if close_call := next((search.close_call for search in searches if search.close_call), None):

@@ -71,7 +71,7 @@ class Search:
         self.waiting: deque[tuple[Boxes, float]] = deque([(root, np.inf)])
         self.bytes = _bytes(root)
         self.close_call: Example | None = None
-        self.overflows, self.largest = False, steps[0].rounding.largest
+        self.overflows, self.rounding = False, steps[0].rounding
 
     def advance(self, deepest_first: bool) -> Example | None:
         """Work on one round of boxes. Taking the deepest first needs less memory, but finds counterexamples later."""

@@ -71,6 +71,13 @@ def test_float32_is_not_proved_where_it_rounds_or_overflows():
         assert verdict_on(replace(network, precision="float32"), ranges, then).verdict == "broken"
 
 
+def test_a_margin_too_small_for_float32_names_the_precision():
+    network = neuron("linear", weight=0.3)
+    assert verdict_on(network, {"x": (0, 1)}, "y < 0.3000001").verdict == "holds"
+    result = verdict_on(replace(network, precision="float32"), {"x": (0, 1)}, "y < 0.3000001")
+    assert result.verdict == "undecided" and '"precision"' in result.advice
+
+
 def test_large_offsets_cost_a_float32_proof_no_margin():
     network = replace(neuron("linear", source=Port("x", 101325, 1), target=Port("y", 1e6)), precision="float32")
     assert verdict_on(network, {"x": (101324, 101326)}, "y < 1000001.0001").verdict == "holds"

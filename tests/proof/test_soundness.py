@@ -74,7 +74,7 @@ def test_float32_is_not_proved_where_it_rounds_or_overflows():
 def test_a_margin_too_small_for_float32_names_the_precision():
     network = neuron("linear", weight=0.3)
     assert verdict_on(network, {"x": (0, 1)}, "y < 0.3000001").verdict == "holds"
-    result = verdict_on(replace(network, precision="float32"), {"x": (0, 1)}, "y < 0.3000001")
+    result = verdict_on(replace(network, precision="float32"), {"x": (0, 1)}, "y < 0.3000001", seconds=0.2)
     assert result.verdict == "undecided" and '"precision"' in result.advice
 
 

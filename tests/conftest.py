@@ -16,7 +16,12 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 SLOW_FIXTURES = {"new_daemon", "browser", "broker", "ansible_environment"}
 # These run many commands, or train, tune or draw.
 SLOW_PATHS = ("cli/", "demos/", "deploy/", "notify/", "simulation/", "tuning/", "test_package.py")
-SLOW_PATHS += ("service/test_long_history.py", "training/test_train.py", "wiring/test_picture.py")
+SLOW_PATHS += (
+    "service/test_long_history.py",
+    "training/test_train.py",
+    "training/test_drift.py",
+    "wiring/test_picture.py",
+)
 
 
 def pytest_collection_modifyitems(items):

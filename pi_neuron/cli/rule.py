@@ -11,6 +11,8 @@ from pi_neuron.formats.model.model_json import save
 
 
 def rule(arguments: Namespace) -> int:
+    if "=" in arguments.rules:
+        raise InvalidError("", "the shell has split a rule", 'put each in one pair of quotes: "heater = temp < target"')
     target = arguments.output
     check_model_target(target, {arguments.config: "the config"})
     config = load_config(arguments.config)

@@ -37,3 +37,5 @@ def tune(arguments: Namespace) -> None:
         print(json.dumps(report.to_json() | {"digest": network.digest}))
     else:
         print(f"{report}\n\nWrote {output}: a {network.shape} network ({network.digest[:12]})")
+        if report.idle:
+            print("Push it with --partial.")

@@ -30,7 +30,7 @@ def parse_rule(text: str, functions: Mapping[str, Signature]) -> tuple[str, Form
     refuse_too_long(text)
     head = _HEAD.match(text := text.strip())
     if head is None or head.end() == len(text):
-        remedy = 'write an output, = and a formula, all in one pair of quotes: "heater = temp < target"'
+        remedy = "write an output, = and a formula, as in heater = temp < target"
         raise InvalidError("", f"{shown(text)} is no rule", remedy)
     return head["quoted"] or head["name"], Formula(text, _RuleParser(text, head.end(), functions).tree())
 

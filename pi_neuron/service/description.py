@@ -51,7 +51,6 @@ class Description:
     outputs: dict[str, OutputDescription]
     cutoffs: list[dict[str, Any]]
     interlocks: list[dict[str, Any]]
-    set_points: dict[str, str | float]  # for each input that a goal holds, another input or a number
     records: bool  # whether the history is kept on disk
 
 
@@ -67,7 +66,6 @@ def describe(config: Config, simulated: bool, access: Access) -> Description:
         {name: _output(part) for name, part in config.outputs.items()},
         [_cutoff(cutoff) for cutoff in config.cutoffs],
         [dict(interlock) for interlock in config.interlocks],
-        {goal.hold: goal.at for goal in config.goals},
         config.history.record,
     )
 

@@ -39,3 +39,9 @@ def test_it_says_whether_the_requirements_hold_and_spares_the_config_s_model(con
         bad = cli("rule", config, "heater = temp < 30", "-o", target)
         assert (bad.returncode, "is broken" in bad.stdout) == (1, True)
     assert load(model) == before != load(target)
+
+
+def test_a_rule_that_the_shell_has_split_is_told_to_go_in_quotes(config):
+    refused = cli("rule", config, "heater", "=", "1", "-o", config.with_name("model.json"))
+    assert refused.returncode != 0
+    assert "one pair of quotes" in refused.stderr

@@ -85,6 +85,7 @@ def test_explore_tune_try_and_keep(new_daemon, dashboard):
     assert daemon.state()["digest"] == tuned["digest"]
     page.reload()
     expect(group(tune, "2. Tune")).to_contain_text("It runs as version 2.")
+    expect(button(tune, "Try it on the pins")).to_be_disabled()
     daemon.set(temp=40)
     button(tune, "Explore").click()
     expect(tune).to_contain_text("from before the latest test")

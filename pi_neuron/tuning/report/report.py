@@ -30,7 +30,7 @@ class TuningReport:
         if self.kept:
             parts.append(f"Kept from the present model: {', '.join(self.kept)}.")
         if self.idle:
-            parts.append(f"In no goal and no model, and so left safe: {', '.join(self.idle)}. Push it with --partial.")
+            parts.append(f"In no goal and no model, and so left safe: {', '.join(self.idle)}.")
         return "\n\n".join(parts)
 
     def to_json(self) -> dict[str, Any]:

@@ -21,8 +21,10 @@ const dated = (time) =>
   new Date(time * 1000).toLocaleString([], { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
 const stepped = (points) => points.flatMap((point, at) => (at ? [[point[0], points[at - 1][1]], point] : [point]));
 
+const goalFor = (config, name) => config.goals.find((goal) => goal.hold === name);
+
 function strip(app, name, part, kind) {
-  const setPoint = kind === "input" ? app.config.set_points[name] : undefined; // an input's name, or a number
+  const setPoint = kind === "input" ? goalFor(app.config, name)?.at : undefined; // an input's name, or a number
   const plot = new Plot(`History of ${name}`);
   const [area, wanted, line, marks] = [plot.area(kind), plot.line("wanted"), plot.line(kind), plot.line("change")];
   const target = plot.line("target");
@@ -73,10 +75,10 @@ function shortfall({ times }, from, to, records) {
 
 export function mountCharts(app) {
   const { config } = app;
-  const [history, setPoints] = [new History(config), Object.values(config.set_points)];
+  const [history, setPoints] = [new History(config), config.goals.map((goal) => goal.at)];
   const strips = ["input", "output"].flatMap((kind) =>
     Object.entries(config[`${kind}s`])
-      .filter(([name]) => !setPoints.includes(name) || name in config.set_points)
+      .filter(([name]) => !setPoints.includes(name) || goalFor(config, name))
       .map(([name, part]) => strip(app, name, part, kind)),
   );
   const [start, middle, note] = [el("span"), el("span"), el("p.hint", { role: "status" })];

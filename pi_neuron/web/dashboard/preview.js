@@ -35,13 +35,13 @@ async function replayed(label, model) {
 }
 
 /** Try and Close, with a line that says whether the candidate runs. */
-function actions(app, offer, model, seen) {
+function actions(app, offer, model, { seen, digest }) {
   const status = el("span.hint");
   const start = button("Try it on the pins", () => app.editor.tryModel(model, seen), "primary");
   const listening = new AbortController();
-  function show({ digest, trial, version }) {
+  function show({ digest: running, trial, version }) {
     if (!offer.parentNode) return listening.abort();
-    const runs = digest === app.editor.digestOf(model);
+    const runs = running === (digest ?? app.editor.digestOf(model));
     start.disabled = runs;
     setText(status, !runs ? "" : trial ? "It is on trial. Keep it, or it ends." : `It runs as version ${version}.`);
   }
@@ -55,14 +55,18 @@ async function withoutChecks(model) {
   return { ...document, checks: [] };
 }
 
-/** Fills `place`, in place of any earlier offer. `candidate` is a document or a file, or the promise of one. */
-export async function offerCandidate(app, place, label, candidate, { replay = true, seen = app.editor.seen } = {}) {
+/**
+ * Fills `place`, in place of any earlier offer. `candidate` is a document or a file, or the promise of one.
+ * Given its `digest`, the offer knows that it runs even if another page, or this one before a reload, tried it.
+ */
+export async function offerCandidate(app, place, label, candidate, options = {}) {
+  const { replay = true, seen = app.editor.seen, digest } = options;
   // An earlier offer whose answer comes late fills only its own node, which has left the page.
   const offer = el("div.offer", replay && el("p.hint", `Replaying the history with ${label}…`));
   fill(place, offer);
   try {
     const model = await candidate;
-    fill(offer, replay && (await replayed(label, model)), actions(app, offer, model, seen));
+    fill(offer, replay && (await replayed(label, model)), actions(app, offer, model, { seen, digest }));
   } catch (error) {
     const say = (text) => el("p.bad", { role: "alert" }, `${label}: ${text}`);
     if (!error.problem?.where?.startsWith("checks")) return fill(offer, say(error.message));

@@ -91,7 +91,7 @@ export function mountRules(app) {
       if (asked !== mine) return;
       const place = el("div.candidate");
       fill(result, neuronsView(app, compiled, text.offsetWidth), place);
-      if (app.canWrite) offerCandidate(app, place, "the rules", compiled.candidate);
+      if (app.canWrite) offerCandidate(app, place, "the rules", compiled.candidate, { digest: compiled.digest });
     } catch (error) {
       if (asked !== mine) return;
       fill(result, el("p.bad", { role: "alert" }, error.message), placeOf(error.problem ?? {}, rules));

@@ -69,7 +69,8 @@ export function mountTune(app) {
   const isVisible = watchVisibility(panel);
   const [report, place] = [el("div.tuned"), el("div.candidate")];
   let [jobs, shownResult, result, acting, actions] = [null, null, null, false, 0];
-  const offer = () => offerCandidate(app, place, "the tuned model", result, { replay: false });
+  const offer = () =>
+    offerCandidate(app, place, "the tuned model", result.candidate, { replay: false, digest: result.digest });
   const again = button("Offer the tuned model again", offer, "quiet");
   again.hidden = true;
 
@@ -138,7 +139,7 @@ export function mountTune(app) {
       [shownResult, result] = [null, null];
       for (const node of [report, place]) fill(node);
     } else if (tuning.figures && tuning.started !== shownResult) {
-      [shownResult, result] = [tuning.started, tuning.candidate];
+      [shownResult, result] = [tuning.started, tuning];
       fill(report, reportView(tuning));
       if (app.canWrite) offer();
     }

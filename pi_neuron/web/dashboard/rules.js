@@ -15,7 +15,7 @@ function example({ goals, inputs, outputs }) {
   const [goal] = goals;
   if (goal) return `${goal.with[0]} = ${goal.hold} < ${goal.at}`;
   const [[input, { switched, range }] = ["1", { switched: true }]] = Object.entries(inputs);
-  return `${Object.keys(outputs)[0]} = ${switched ? input : `${input} > ${range ? (range[0] + range[1]) / 2 : 0}`}`;
+  return `${Object.keys(outputs)[0]} = ${switched ? input : `${input} < ${range ? (range[0] + range[1]) / 2 : 0}`}`;
 }
 
 /** A neuron as its sum, such as "led = hardlim(a + b − 2)". */

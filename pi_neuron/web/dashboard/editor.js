@@ -173,6 +173,7 @@ export class Editor {
     else if (where === "trial") say("The trial had already ended, so nothing was changed.");
     else if (ifPartial && expected?.includes("?partial="))
       say(`Nothing was changed: ${found}. An omitted output rests at its safe value.`, { offer: ifPartial });
+    else if (requirement !== undefined) say(`The change was refused: ${found}${expected ? `; ${expected}` : ""}.`);
     else notifyOf(error, this);
   }
 

@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { button, byId, el, fill, setText, title } from "./dom.js";
-import { activationOf, neuronName, sizes } from "./model.js";
+import { activationOf, neuronName, port, sizes } from "./model.js";
 import { drawGraph } from "./network_graph.js";
 import { counted } from "./numbers.js";
 import { offerCandidate } from "./preview.js";
@@ -18,18 +18,29 @@ function example({ goals, inputs, outputs }) {
   return `${Object.keys(outputs)[0]} = ${switched ? input : `${input} < ${range ? (range[0] + range[1]) / 2 : 0}`}`;
 }
 
-/** A neuron as its sum, such as "led = hardlim(a + b − 2)". */
-function formula(model, at, index) {
-  const layer = model.layers[at];
-  const terms = layer.weights[index].map((weight, from) => [weight, neuronName(model, at - 1, from)]);
-  const sum = [...terms, [layer.biases[index], ""]]
-    .filter(([weight]) => weight)
-    .map(([weight, name]) => {
-      const size = Number(Math.abs(weight).toPrecision(4));
-      return `${weight < 0 ? "−" : "+"} ${!name ? size : size === 1 ? name : `${size}·${name}`}`;
+/** Terms are [factor, name]. A constant has no name. */
+function sumOf(terms) {
+  const sum = terms
+    .filter(([factor]) => factor)
+    .map(([factor, name]) => {
+      const size = Number(Math.abs(factor).toPrecision(6));
+      return `${factor < 0 ? "−" : "+"} ${!name ? size : size === 1 ? name : `${size}·${name}`}`;
     })
     .join(" ");
-  return `${neuronName(model, at, index)} = ${activationOf(layer, index).name}(${sum.replace(/^\+ /, "").replace(/^− /, "−") || 0})`;
+  return sum.replace(/^\+ /, "").replace(/^− /, "−") || "0";
+}
+
+/** A neuron as its sum, with the scaling of inputs and outputs, such as "heater = 1 − hardlim(temp − (target − 2))". */
+function formula(model, at, index) {
+  const layer = model.layers[at];
+  const terms = layer.weights[index].map((weight, from) => {
+    if (at) return [weight, neuronName(model, at - 1, from)];
+    const { name, offset, scale } = port(model.inputs[from]);
+    return [weight / scale, offset ? `(${sumOf([[1, name], [-offset]])})` : name];
+  });
+  const value = `${activationOf(layer, index).name}(${sumOf([...terms, [layer.biases[index]]])})`;
+  const { offset, scale } = port(at === model.layers.length - 1 ? model.outputs[index] : "");
+  return `${neuronName(model, at, index)} = ${sumOf([[offset], [scale, value]])}`;
 }
 
 function neuronsView(app, { candidate: model, kept, idle }, width) {
@@ -43,7 +54,7 @@ function neuronsView(app, { candidate: model, kept, idle }, width) {
   return [
     el("p", `${counted(formulas.length, "neuron")}, shaped ${shape.join("–")}.`),
     graph && el("div", { inert: true }, graph.node),
-    // The sums leave out the scaling that a kept part may have.
+    // The sums leave out the gain that a kept part may have.
     !kept.length && formulas.length <= MOST_LISTED && el("pre", { "aria-label": "Neurons" }, formulas.join("\n")),
     kept.length && el("p.hint", `With no rule, and so as in the model that ran just then: ${kept.join(", ")}.`),
     idle.length && el("p.hint", `With no rule, and so left at the safe value: ${idle.join(", ")}.`),

@@ -1,29 +1,29 @@
 // A demo's plant. Each kind of scene gives a picture, and a function that updates it and returns a caption.
 
 import { byId, el, fill, setText, title } from "./dom.js";
-import { boardScene } from "./scene_board.js";
-import { kettleScene } from "./scene_kettle.js";
-import { robotScene } from "./scene_robot.js";
-import { greenhouseScene, nightlightScene } from "./scene_sky.js";
 
+// A page shows one scene at most, and on real hardware none, so each is fetched when it is needed.
 const SCENES = {
-  none: boardScene,
-  nightlight: nightlightScene,
-  greenhouse: greenhouseScene,
-  robot: robotScene,
-  kettle: kettleScene,
+  none: async () => (await import("./scene_board.js")).boardScene,
+  nightlight: async () => (await import("./scene_sky.js")).nightlightScene,
+  greenhouse: async () => (await import("./scene_sky.js")).greenhouseScene,
+  robot: async () => (await import("./scene_robot.js")).robotScene,
+  kettle: async () => (await import("./scene_kettle.js")).kettleScene,
 };
 
 export function mountScene(app) {
   const [panel, caption] = [byId("scene"), el("span.legend")];
-  let view;
-  app.on("state", (state) => {
-    panel.hidden = !SCENES[state.scene?.kind];
-    if (panel.hidden) return;
-    if (!view) {
-      view = SCENES[state.scene.kind](state, app);
-      fill(panel, title("Simulated world", caption), view.node);
-    }
-    setText(caption, view.show(state));
+  let isAsked, view;
+  function show(state) {
+    panel.hidden = !(view && state.scene);
+    if (!panel.hidden) setText(caption, view.show(state));
+  }
+  app.on("state", async (state) => {
+    show(state);
+    if (isAsked || !SCENES[state.scene?.kind]) return;
+    isAsked = true;
+    view = (await SCENES[state.scene.kind]())(state, app);
+    fill(panel, title("Simulated world", caption), view.node);
+    show(app.state);
   });
 }

@@ -16,7 +16,7 @@ from pi_neuron.loop.pins import SafePlan, in_safe_order
 PATIENCE = 20.0
 
 
-def make_safe(plan: SafePlan, choice: BoardChoice, scratch: Path) -> bool:
+def make_safe(plan: SafePlan, choice: BoardChoice, scratch: Path, feed_watchdog: bool = False) -> bool:
     """Make the outputs safe in a child process, so that the caller can still fork. The child logs any failure."""
     try:
         child = Process("safety", lambda: _claim_all(plan, choice, scratch))
@@ -25,7 +25,8 @@ def make_safe(plan: SafePlan, choice: BoardChoice, scratch: Path) -> bool:
         return False
     give_up = time.monotonic() + PATIENCE + max((delay or 0.0 for _, delay in plan), default=0.0)
     while not child.wait(0.5) and time.monotonic() < give_up:
-        systemd.notify("WATCHDOG=1\nEXTEND_TIMEOUT_USEC=5000000")
+        # The first ping arms systemd's watchdog, so one at start-up would leave too little time for the imports.
+        systemd.notify("WATCHDOG=1\n" * feed_watchdog + "EXTEND_TIMEOUT_USEC=5000000")
     return child.end() == 0
 
 

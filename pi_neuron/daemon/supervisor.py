@@ -193,5 +193,5 @@ class Supervisor:
 
     def _make_safe(self) -> None:
         launch = self._launch
-        self.outputs_safe = make_safe(safe_plan(launch.config), launch.board, launch.scratch)
+        self.outputs_safe = make_safe(safe_plan(launch.config), launch.board, launch.scratch, feed_watchdog=True)
         self._retry_safe_at = NEVER if self.outputs_safe else time.monotonic() + SAFE_RETRY_INTERVAL

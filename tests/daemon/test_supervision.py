@@ -7,6 +7,7 @@ import resource
 import signal
 import socket
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from itertools import pairwise
@@ -247,6 +248,18 @@ def test_systemd_hears_ready_then_a_ping_within_each_watchdog_time(new_daemon):
         daemon.process.terminate()
         wait_until(lambda: systemd.recv(999) == b"STOPPING=1")
         assert daemon.process.wait(10) == 0
+
+
+@pytest.mark.parametrize("feed_watchdog", [False, True])
+def test_slow_pins_at_a_start_ask_for_time_without_arming_the_watchdog(feed_watchdog):
+    program = f"""
+import time
+from pi_neuron.daemon import safe, systemd
+safe._claim_all, systemd.notify = lambda *_: time.sleep(0.8), print
+assert safe.make_safe([], None, None, {feed_watchdog})
+"""
+    messages = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert ("EXTEND_TIMEOUT_USEC" in messages, "WATCHDOG=1" in messages) == (True, feed_watchdog)
 
 
 def test_a_stderr_that_nobody_reads_holds_nothing_up(new_daemon):

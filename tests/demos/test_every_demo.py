@@ -88,7 +88,7 @@ def test_on_real_pins_the_robot_is_neither_resumed_nor_fed_readings(capsys):
         show("robot", service, "URL")
     hints = capsys.readouterr().out
     assert re.findall(r"-X (\w+ \S+)", hints) == ["PATCH URL/api/model"]
-    assert "pi-neuron resume" in hints and "pi-neuron set" not in hints
+    assert re.findall(r"pi.neuron'? (resume|set)\b", hints) == ["resume"]
 
 
 @every_demo

@@ -43,6 +43,7 @@ export function mountTrial(app) {
     LENGTHS.map((seconds) => [seconds, duration(seconds)]),
     () => {
       editor.seconds = Number(length.value);
+      adopted = app.state.trial?.length; // or a state that is already on its way would bring the old length back
       editor.extend();
     },
   );
@@ -53,7 +54,10 @@ export function mountTrial(app) {
   const other = el(
     "div.row",
     { "data-write": true },
-    button("Take over", () => editor.takeOver()),
+    button("Take over", () => {
+      adopt(app.state.trial.length); // now, since a move may come before the next state
+      return editor.takeOver();
+    }),
   );
   fill(bar, el("p", heading, countdown), own, other);
 

@@ -8,7 +8,7 @@ from service import CONFIG, PROJECT
 SOUND = {"pi_neuron/__init__.py": "IS_LATER = True"}
 FAILS_AFTER_MIGRATING = {
     "pi_neuron/service/store.py": "MIGRATIONS.append('CREATE TABLE later (x);')",
-    "pi_neuron/web/server.py": "def serve(*_): raise RuntimeError('a fault in the later release')",
+    "pi_neuron/web/server.py": "def serve(*_, **__): raise RuntimeError('a fault in the later release')",
 }
 
 

@@ -10,7 +10,7 @@ demo: .venv/.has-base  ## DEMO=name picks another
 test: .venv/.has-dev
 	$(BIN)/pytest
 
-quick: .venv/.has-dev  ## under a minute
+quick: .venv/.has-dev  ## about a minute
 	$(BIN)/pytest -m "not slow"
 
 lint: .venv/.has-dev node_modules/.package-lock.json  ## needs npm

@@ -1,8 +1,7 @@
 """Faults: an output goes safe when an input that it needs has no reading, or the network has no result."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from math import isnan
-from typing import Self
 
 from pi_neuron.guards.guard import Guard, Setup
 from pi_neuron.guards.output import GuardedOutput
@@ -13,10 +12,6 @@ class Faults(Guard):
     name = "faults"
     reason = Reason.fault
     remembers = False
-
-    @classmethod
-    def build(cls, setup: Setup) -> Iterator[Self]:
-        yield cls(setup)
 
     def __init__(self, setup: Setup) -> None:
         inputs = setup.config.inputs

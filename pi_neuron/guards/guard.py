@@ -38,10 +38,13 @@ class Guard:
     remembers = True
     number = NO_GUARD  # its place in the chain
 
+    def __init__(self, setup: Setup) -> None:
+        """Take what the guard needs from the config."""
+
     @classmethod
     def build(cls, setup: Setup) -> Iterator[Self]:
-        """Make the guards of this kind that the config asks for."""
-        raise NotImplementedError
+        """Make the guards of this kind that the config asks for. By default, one serves all the outputs."""
+        yield cls(setup)
 
     def apply(self, now: float, readings: Sequence[float]) -> None:
         """Change what is wanted of an output, through `hold` or `force`."""

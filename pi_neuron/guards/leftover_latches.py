@@ -1,7 +1,6 @@
 """Latches from before a change of the config. They hold their outputs until a resume."""
 
-from collections.abc import Iterator, Sequence
-from typing import Self
+from collections.abc import Sequence
 
 from pi_neuron.guards.guard import Guard, Setup
 from pi_neuron.guards.output import GuardedOutput
@@ -12,10 +11,6 @@ class LeftoverLatches(Guard):
     name = "leftover_latches"
     reason = Reason.cutoff
     remembers = False
-
-    @classmethod
-    def build(cls, setup: Setup) -> Iterator[Self]:
-        yield cls(setup)
 
     def __init__(self, setup: Setup) -> None:
         self._outputs = setup.outputs

@@ -1,8 +1,7 @@
 """Overrides: a value set by hand, in place of the network's, until it expires."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from math import isnan, nan
-from typing import Self
 
 from pi_neuron.guards.guard import Guard, Setup
 from pi_neuron.guards.output import GuardedOutput
@@ -14,10 +13,6 @@ class Overrides(Guard):
     name = "overrides"
     reason = OVERRIDE
     remembers = False
-
-    @classmethod
-    def build(cls, setup: Setup) -> Iterator[Self]:
-        yield cls(setup)
 
     def __init__(self, setup: Setup) -> None:
         self._outputs = list(setup.outputs.values())

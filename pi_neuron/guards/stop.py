@@ -1,7 +1,6 @@
 """The stop, which holds every output safe until a resume."""
 
-from collections.abc import Iterator, Sequence
-from typing import Self
+from collections.abc import Sequence
 
 from pi_neuron.guards.guard import Guard, Setup
 from pi_neuron.guards.output import GuardedOutput
@@ -13,10 +12,6 @@ class Stop(Guard):
     reason = Reason.stopped
     saved = ("stopped",)
     remembers = False
-
-    @classmethod
-    def build(cls, setup: Setup) -> Iterator[Self]:
-        yield cls(setup)
 
     def __init__(self, setup: Setup) -> None:
         self._outputs = list(setup.outputs.values())

@@ -1,6 +1,7 @@
 """Silent, slow and many clients, against a real daemon with systemd's usual limit of 1,024 files."""
 
 import resource
+import socket
 import ssl
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -109,9 +110,11 @@ def test_a_stream_past_the_limit_is_told_so(new_daemon):
 def test_a_change_whose_client_leaves_the_queue_never_runs(new_daemon):
     daemon = start(new_daemon)
     daemon.http.post("/api/stop")
-    with crowd(daemon, AT_ONCE["changes"], request(daemon, "PUT /api/inputs", "Content-Length: 100")):
-        daemon.state()
-        with pytest.raises(httpx.ReadTimeout):
-            daemon.http.post("/api/resume", timeout=0.3)
-        daemon.state()
+    unfinished = request(daemon, "PUT /api/inputs", "Content-Length: 100", "Expect: 100-continue")
+    with crowd(daemon, AT_ONCE["changes"], unfinished) as clients:
+        # The daemon asks for a body only once the request has its turn, so now the queue is full.
+        assert {client.recv(12) for client in clients} == {b"HTTP/1.1 100"}
+        with connect(daemon, request(daemon, "POST /api/resume")) as leaver:
+            leaver.shutdown(socket.SHUT_WR)
+            assert leaver.recv(1) == b""
     assert daemon.set(a=1)["stopped"]

@@ -132,13 +132,11 @@ class Explorer:
     def _look(self) -> None:
         """Record and check the new ticks, give the test any new reading, and renew the overrides."""
         config, job = self._config, self.job
-        ticks = self._history.ticks(self._seen_until)
+        ticks = self._record_new_ticks()
         if self._link.generation != self._generation:
             raise UnavailableError("exploring", "the control loop restarted", f"see the journal, and {AGAIN}")
         wanted = self._held
         if len(ticks):
-            self._ticks.add(ticks)
-            self._seen_until, job.rows = float(ticks["time"][-1]), len(self._ticks)
             self._check(ticks)
             row, held = ticks[-1], self._test.goal.hold
             read_at = float(row["read_at"][list(config.inputs).index(held)])
@@ -156,6 +154,13 @@ class Explorer:
             raise UnavailableError("exploring", "the daemon was too busy to renew an override", AGAIN)
         if wanted != self._held or clock.now() >= self._renewed_at + self._length / RENEWALS_IN_THAT:
             self._hold(wanted)
+
+    def _record_new_ticks(self) -> Rows:
+        ticks = self._history.ticks(self._seen_until)
+        if len(ticks):
+            self._ticks.add(ticks)
+            self._seen_until, self.job.rows = float(ticks["time"][-1]), len(self._ticks)
+        return ticks
 
     def _check(self, ticks: Rows) -> None:
         """Raise if any of these ticks shows a stop, a fault or a cut-off."""
@@ -186,6 +191,7 @@ class Explorer:
         job = self.job
         if job.status != "running":
             return
+        self._record_new_ticks()
         self._held = {name: value for name, value in self._held.items() if name not in leaving}
         with suppress(UnavailableError):  # a new loop has no overrides
             self._hold({})

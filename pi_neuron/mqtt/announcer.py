@@ -1,8 +1,7 @@
 """Sends the discovery messages, and remembers which entities Home Assistant may still have."""
 
-from pi_neuron.errors import StorageError
-from pi_neuron.journal import log
 from pi_neuron.mqtt.discovery import Discovery
+from pi_neuron.mqtt.saving import try_to_save
 from pi_neuron.service.store import Store
 
 
@@ -24,9 +23,5 @@ class DiscoveryAnnouncer:
         """The broker has all that was taken from `waiting`."""
         if self._is_heard and not self.waiting:
             self._known = self._discovery.platforms
-        if self._known != self._saved:
-            try:
-                self._store.remember({self._key: self._known})
-                self._saved = self._known
-            except StorageError as error:
-                log.warning(f"mqtt: cannot note which entities exist: {error}", extra={"topic": "store"})
+        if self._known != self._saved and try_to_save(self._store, self._key, self._known, "which entities exist"):
+            self._saved = self._known

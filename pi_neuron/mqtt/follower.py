@@ -10,6 +10,7 @@ from pi_neuron.mqtt.complaints import Complaints
 from pi_neuron.mqtt.freshness import UNKNOWN, Freshness
 from pi_neuron.mqtt.payloads import ABSENT, as_reading, document_in, last_seen_in, word_in
 from pi_neuron.mqtt.probes import ProbeField, ProbeMissingError
+from pi_neuron.mqtt.saving import try_to_save
 from pi_neuron.mqtt.topics import BRIDGE_STATE, OFFLINE, ONLINE, status_topics_of
 from pi_neuron.service.store import Store
 from pi_neuron.timing import NEVER
@@ -28,7 +29,8 @@ class Follower:
         self._freshness = Freshness()
         self._heard = False
         low, high = part.valid_range or (0, 1)
-        self._is_measurement = bool(part.unit) or low < 0 or high > 1
+        self._store, self._key = store, f"mqtt:measurement:{source.topic}#{source.field or ''}"
+        self._is_measurement = bool(part.unit) or low < 0 or high > 1 or store.recall(self._key, False)
         self.status_topics = status_topics_of(source.topic, is_json=source.field is not None)
         self.offline: set[str] = set()  # the status topics that say so
 
@@ -66,7 +68,9 @@ class Follower:
         if value is None:
             self._on_reading(self._name, found, NEVER)
             return
-        self._is_measurement |= value not in (0, 1)
+        if value not in (0, 1) and not self._is_measurement:
+            self._is_measurement = True
+            try_to_save(self._store, self._key, True, f"that {self._name} is a measurement")
         age = self._freshness.age(value, last_seen, clock.now(), time.time())
         if self.offline:
             self._fault_as_offline()

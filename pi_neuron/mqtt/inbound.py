@@ -51,12 +51,12 @@ class Inbound:
         for followers in self._followers.values():
             for follower in followers:
                 follower.offline.clear()
-        return dict.fromkeys(self._watchers, STORED_TOO)
+        return dict.fromkeys([*self._watchers, *self._dependants], STORED_TOO)
 
     def go_live(self) -> dict[str, SubscribeOptions]:
         """The stored statuses are in. Returns the other subscriptions; stored commands are fetched only to warn."""
         self._catching_up = False
-        followed = dict.fromkeys([*self._followers, *self._dependants], LIVE_ONLY)
+        followed = dict.fromkeys(self._followers, LIVE_ONLY)
         return followed | {self._topics(table, "+", "set"): STORED_TOO for table in ("inputs", "outputs")}
 
     def receive(self, topic: str, payload: bytes, retained: bool) -> None:
@@ -68,13 +68,12 @@ class Inbound:
             return
         for follower in self._watchers.get(topic, ()):
             follower.take_status(topic, status_in(payload), stored=self._catching_up and retained)
-        if self._catching_up:
-            return
-        for follower in self._followers.get(topic, ()):
-            follower.take(payload, retained)
         if payload == OFFLINE.encode():
             for name in self._dependants.get(topic, ()):
                 self._request(name, None)
+        if not self._catching_up:
+            for follower in self._followers.get(topic, ()):
+                follower.take(payload, retained)
 
     def _command(self, topic: str, word: str, retained: bool) -> None:
         name, value = self._commands.get(topic), as_number(word)

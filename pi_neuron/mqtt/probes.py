@@ -2,9 +2,9 @@
 
 import re
 
-from pi_neuron.errors import StorageError
 from pi_neuron.journal import log
 from pi_neuron.mqtt.payloads import ABSENT, field_in
+from pi_neuron.mqtt.saving import try_to_save
 from pi_neuron.service.store import Store
 
 _ID = re.compile(r"[0-9A-F]{12}")
@@ -51,12 +51,8 @@ class ProbeField:
         if self._id is None:
             self._id = probe_id
             log.info(f"mqtt: {self._name} follows the probe {probe_id}, now called {self._label}")
-        if not self._is_saved:
-            try:
-                self._store.remember({self._key: probe_id})
-                self._is_saved = True
-            except StorageError as error:  # the next message tries again
-                log.warning(f"mqtt: cannot note which probe {self._name} follows: {error}", extra={"topic": "store"})
+        if not self._is_saved:  # after a failure, the next message tries again
+            self._is_saved = try_to_save(self._store, self._key, probe_id, f"which probe {self._name} follows")
 
 
 def _probe_ids(group: object) -> dict[str, str]:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 from pi_neuron.errors import PiNeuronError, UnavailableError
 from pi_neuron.journal import log
@@ -20,13 +21,26 @@ PAUSE = 0.01  # between rounds: each request costs the loop a tick
 SHELF_LIFE = 2.0  # seconds; a request that has waited longer for the loop is dropped
 
 
+class _Request(NamedTuple):
+    """A reading or an override. Its times are monotonic."""
+
+    value: float | None
+    arrived: float
+    expires: float = NEVER
+
+
 class Requests:
-    def __init__(self, service: Service, on_done: Callable[[], None]) -> None:
-        self._service, self._on_done = service, on_done
+    """The loop counts `max_age` from a reading's arrival, so this class faults a reading that arrived old.
+
+    `expiries` has that time for each input. It is shared memory, so a restarted API process still finds it.
+    """
+
+    def __init__(self, service: Service, expiries: "memoryview[float]", on_done: Callable[[], None]) -> None:
+        self._service, self._expiries, self._on_done = service, expiries, on_done
+        self._input_index = {name: index for index, name in enumerate(service.config.inputs)}
         self._settings = service.controls.settings
         self._changed = threading.Condition()
-        self._passing: dict[str, tuple[float | None, float]] = {}  # readings and overrides, with when each came
-        self._expiries: dict[str, float] = {}  # of readings that were already old, which the loop would keep too long
+        self._waiting: dict[str, _Request] = {}
 
     def add(self, name: str, value: float | None, lasts: float = NEVER) -> None:
         """Queue a request. None means no reading for an input, and ends the override of an output."""
@@ -35,8 +49,7 @@ class Requests:
                 self._service.controls.touched.add(name)
                 self._settings.offer(name, value)
             else:
-                self._passing[name] = value, clock.now()
-                self._expiries[name] = clock.now() + lasts
+                self._waiting[name] = _Request(value, clock.now(), clock.now() + lasts)
             self._changed.notify()
 
     def serve(self) -> None:
@@ -48,33 +61,39 @@ class Requests:
             self._on_done()
             time.sleep(PAUSE)
 
-    def _next_round(self) -> dict[str, tuple[float | None, float]]:
+    def _next_round(self) -> dict[str, _Request]:
         """Wait until there is something to do, and take the readings and overrides."""
         with self._changed:
-            while not self._passing:
-                due = min([self._settings.flush_due, *self._expiries.values()])
+            while not self._waiting:
+                due = min([self._settings.flush_due, *self._expiries])
                 if clock.now() >= due:
                     break
                 self._changed.wait(min(due - clock.now(), threading.TIMEOUT_MAX))
-            for name in [name for name, expiry in self._expiries.items() if clock.now() >= expiry]:
-                self.add(name, None)
-            passing, self._passing = self._passing, {}
-            return passing
+            waiting, self._waiting = self._waiting, {}
+        now = clock.now()
+        expired = {name: _Request(None, now) for name, at in self._input_index.items() if now >= self._expiries[at]}
+        return expired | {
+            name: each for name, each in waiting.items() if each.value is None or now - each.arrived < SHELF_LIFE
+        }
 
-    def _carry_out(self, passing: dict[str, tuple[float | None, float]]) -> None:
+    def _carry_out(self, requests: dict[str, _Request]) -> None:
         controls, outputs = self._service.controls, self._service.config.outputs
-        oldest = clock.now() - SHELF_LIFE
-        if readings := {
-            name: value
-            for name, (value, at) in passing.items()
-            if name not in outputs and (at > oldest or value is None)
-        }:
-            _attempt(partial(controls.set_inputs, readings))
-        for name, (value, at) in passing.items():
+        if readings := {name: each for name, each in requests.items() if name not in outputs}:
+            _attempt(partial(self._send_readings, readings))
+        for name, (value, arrived, _) in requests.items():
             if name in outputs and value is None:
                 _attempt(partial(controls.end_override, name))
-            elif name in outputs and value is not None and clock.now() - at < SHELF_LIFE:
+            elif name in outputs and value is not None and clock.now() - arrived < SHELF_LIFE:
                 _attempt(partial(controls.override, name, value))
+
+    def _send_readings(self, readings: dict[str, _Request]) -> None:
+        """Until the loop answers, it may hold the last reading or the new one, so the earlier expiry stands."""
+        expiries = {self._input_index[name]: each.expires for name, each in readings.items()}
+        for index, expires in expiries.items():
+            self._expiries[index] = min(self._expiries[index], expires)
+        self._service.controls.set_inputs({name: each.value for name, each in readings.items()})
+        for index, expires in expiries.items():
+            self._expiries[index] = expires
 
 
 def _attempt(operation: Callable[[], object]) -> None:

@@ -21,6 +21,7 @@ room = {type = "remote", topic = "home/z2m/attic/room", field = "temperature", m
 bridge = {type = "remote", topic = "home/z2m/bridge/state", field = "state", sender_retains = true}
 door = {type = "remote", topic = "door"}
 plain = {type = "remote", topic = "zigbee2mqtt/yard/temperature", unit = "°C"}
+neighbour = {type = "remote", topic = "pi-neuron/shed/outputs/heater"}
 marker = {type = "remote", topic = "marker"}
 [outputs.heater]
 type = "digital"
@@ -102,6 +103,38 @@ def test_a_reading_is_as_old_as_its_last_seen(brewery):
     wait_until(lambda: brewery.values("room") == [None])
 
 
+def test_a_restart_of_the_api_process_neither_renews_an_old_reading_nor_drops_a_fresh_one(brewery):
+    brewery.client.send("door", "open")
+    api = brewery.daemon.api_pid()
+    assert brewery.room(22, last_seen=time.time() - 3595) == 22
+    brewery.connected_after(lambda: os.kill(api, signal.SIGKILL))
+    wait_until(lambda: brewery.values("room", "door") == [None, 1])
+
+
+def test_a_fresh_reading_outlasts_the_old_one_before_it(brewery):
+    stale_at = time.time() + 3
+    brewery.room(22, last_seen=stale_at - 3600)
+    assert brewery.room(23, last_seen=time.time()) == 23
+    wait_until(lambda: time.time() > stale_at + 0.2)
+    assert brewery.values("room") == [23]
+
+
+def test_a_restarted_api_process_takes_no_stored_reading_and_learns_who_went_offline(brewery):
+    client, api = brewery.client, brewery.daemon.api_pid()
+    client.send("pi-neuron/shed/outputs/heater", "1")
+    assert brewery.values("neighbour") == [1]
+
+    def publish_unheard():
+        os.kill(api, signal.SIGSTOP)
+        client.send("pi-neuron/shed/availability", "offline", retain=True)
+        client.send(BRIDGE, '{"state":"online"}', retain=True)
+        client.send("door", "open", retain=True)
+        os.kill(api, signal.SIGKILL)
+
+    brewery.connected_after(publish_unheard)
+    assert brewery.values("neighbour", "bridge", "door") == [None, None, None]
+
+
 def test_a_device_or_bridge_that_is_offline_has_no_readings(brewery):
     assert brewery.room(20) == 20
     value = count(21)
@@ -141,3 +174,6 @@ def test_states_are_1_and_0_but_offline_is_never_a_measurement(brewery):
         assert brewery.values("door") == [value]
     brewery.client.send("zigbee2mqtt/yard/temperature", "offline")
     assert brewery.values("plain") == [None]
+    brewery.connected_after(brewery.daemon.restart)
+    brewery.client.send("door", "offline")
+    assert brewery.values("door") == [None]

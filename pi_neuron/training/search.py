@@ -12,7 +12,7 @@ from pi_neuron.network.numbers import Array
 from pi_neuron.training.adam import PLENTY_OF_ROWS, Adam
 from pi_neuron.training.backprop import Shape
 from pi_neuron.training.blueprint import Blueprint
-from pi_neuron.training.judge import Judge, Verdict
+from pi_neuron.training.evaluation import Judge, Verdict
 from pi_neuron.training.levenberg import LevenbergMarquardt, work
 from pi_neuron.training.problem import Problem
 

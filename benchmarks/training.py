@@ -40,7 +40,7 @@ from pi_neuron.training.search import Progress
 
 SEEDS = range(5)
 # CPU seconds so far, and the error on the test rows then.
-Curve = list[tuple[float, float]]
+ErrorCurve = list[tuple[float, float]]
 
 
 @dataclass
@@ -98,7 +98,7 @@ def public(folder: Path) -> Iterator[Task]:
     yield Task("wall-following", table.numbers(table.names[:-1]), table.classes(table.names[-1])[1], 4_092, (16,))
 
 
-def our_curve(task: Task, seed: int) -> Curve:
+def our_curve(task: Task, seed: int) -> ErrorCurve:
     """Its last point is the finished model, and the whole run's time."""
     x, y = task.x[: task.learnt], task.y[: task.learnt]
     if task.has_classes and y.max() > 1:
@@ -113,7 +113,7 @@ def our_curve(task: Task, seed: int) -> Curve:
     return [*curve, (whole, task.error_of(network))]
 
 
-def peer_curve(task: Task, seed: int, solver: str) -> Curve:
+def peer_curve(task: Task, seed: int, solver: str) -> ErrorCurve:
     """A timed default fit, whose time is shared evenly among the points of an untimed one that is scored."""
     x, y = StandardScaler().fit(task.x[: task.learnt]).transform(task.x), task.y[: task.learnt]
     mean, spread = (0, 1) if task.has_classes else (y.mean(), y.std())
@@ -139,16 +139,16 @@ def peer_curve(task: Task, seed: int, solver: str) -> Curve:
     return [*curve, (whole.n_iter_ * each, error(whole))]
 
 
-def time_to(curve: Curve, error: float) -> float:
+def time_to(curve: ErrorCurve, error: float) -> float:
     return next((moment for moment, reached in curve if reached <= error), math.inf)
 
 
 def compare(task: Task) -> Iterator[list[str]]:
-    def scores(curves: list[Curve]) -> str:
+    def scores(curves: list[ErrorCurve]) -> str:
         finals = [curve[-1][1] for curve in curves]
         return f"{task.shown(max(finals))} to {task.shown(min(finals))}"
 
-    def whole(curves: list[Curve]) -> str:
+    def whole(curves: list[ErrorCurve]) -> str:
         return duration(median(curve[-1][0] for curve in curves))
 
     ours = [our_curve(task, seed) for seed in SEEDS]

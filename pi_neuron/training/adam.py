@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pi_neuron.network.numbers import Array
-from pi_neuron.training.backprop import Pass, Shape
-from pi_neuron.training.problem import Problem
+from pi_neuron.training.backprop import NetworkShape, Pass
+from pi_neuron.training.problem import TrainingProblem
 
 # A rate and a batch size. Sharp borders between classes need large weights, which longer steps reach sooner.
-AMOUNT_PACE, CHOICE_PACE = (0.04, 256), (0.1, 512)
+REGRESSION_PACE, CLASSIFICATION_PACE = (0.04, 256), (0.1, 512)
 # Much data can support a closer fit, which the noise of long steps and small batches would hide.
 FINE_PACE, PLENTY_OF_ROWS = (0.04, 1024), 100_000
 MOMENTUM, MEMORY = 0.9, 0.99
@@ -28,14 +28,23 @@ class Adam:
     warm_up = 1
 
     def __init__(
-        self, problem: Problem, shape: Shape, parameters: Array, random: np.random.Generator, penalty: float = 0
+        self,
+        problem: TrainingProblem,
+        shape: NetworkShape,
+        parameters: Array,
+        random: np.random.Generator,
+        penalty: float = 0,
     ) -> None:
         """`penalty` is added to the summed loss for each unit of weight. It silences inputs that tell nothing."""
         self._problem = problem
         self.parameters = parameters.astype(np.float32)
         count = problem.training.size
         rate, batch = (
-            FINE_PACE if count > PLENTY_OF_ROWS else CHOICE_PACE if problem.loss.choices.all() else AMOUNT_PACE
+            FINE_PACE
+            if count > PLENTY_OF_ROWS
+            else CLASSIFICATION_PACE
+            if problem.loss.classifies.all()
+            else REGRESSION_PACE
         )
         self._batch = min(count, batch)
         self._batches = _batches(count, self._batch, random)

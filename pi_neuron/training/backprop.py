@@ -15,7 +15,7 @@ Functions = tuple[Activation, ...]
 
 
 @dataclass(frozen=True)
-class Shape:
+class NetworkShape:
     """A network's layers and transfer functions. Its weights and biases are kept apart, in one flat vector."""
 
     input_count: int
@@ -49,7 +49,7 @@ class Shape:
 class Pass:
     """Buffers for taking a fixed number of examples forward and back. It follows changes to `parameters`."""
 
-    def __init__(self, shape: Shape, parameters: Array, count: int) -> None:
+    def __init__(self, shape: NetworkShape, parameters: Array, count: int) -> None:
         self._shape = shape
         self._matrices = shape.matrices(parameters)
         self._gradient = np.empty_like(parameters)

@@ -12,9 +12,9 @@ from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import Array
 from pi_neuron.network.parts import Layer, Port
 from pi_neuron.network.transfer import Activation
-from pi_neuron.training.backprop import Functions, Shape
+from pi_neuron.training.backprop import Functions, NetworkShape
 from pi_neuron.training.loss import Loss
-from pi_neuron.training.problem import Problem, Rows
+from pi_neuron.training.problem import ScaledRows, TrainingProblem
 from pi_neuron.training.scaling import STEPS
 
 SIGMOID = Activation("sigmoid")
@@ -32,16 +32,16 @@ class Blueprint:
     gains: Sequence[float]
 
     @cached_property
-    def shape(self) -> Shape:
+    def shape(self) -> NetworkShape:
         """What is trained. A step at an output is a sigmoid, which is past a half just where the step is on."""
         last = tuple(SIGMOID if function.name in STEPS else function for function in self.layers[-1])
-        return Shape(len(self.inputs), (*self.layers[:-1], last))
+        return NetworkShape(len(self.inputs), (*self.layers[:-1], last))
 
     @cached_property
-    def soft_shape(self) -> Shape:
+    def soft_shape(self) -> NetworkShape:
         """The shape with a stand-in for each hidden step."""
         layers = (tuple(STAND_INS.get(function.name, function) for function in layer) for layer in self.shape.layers)
-        return Shape(len(self.inputs), tuple(layers))
+        return NetworkShape(len(self.inputs), tuple(layers))
 
     @cached_property
     def target_ports(self) -> list[Port]:
@@ -69,13 +69,13 @@ class Blueprint:
             scaled[abs(scaled - limit) < 1e-12] = limit
         return scaled
 
-    def rows(self, inputs: Array, scaled_targets: Array, picks: NDArray[np.intp], dtype: DTypeLike) -> Rows:
+    def rows(self, inputs: Array, scaled_targets: Array, picks: NDArray[np.intp], dtype: DTypeLike) -> ScaledRows:
         table = np.ones((len(picks), len(self.inputs) + 1), dtype)
         for index, port in enumerate(self.inputs):
             table[:, index] = _scaled(inputs[picks, index], port)
-        return Rows(table, scaled_targets[picks].astype(dtype, copy=False))
+        return ScaledRows(table, scaled_targets[picks].astype(dtype, copy=False))
 
-    def random_parameters(self, problem: Problem, random: np.random.Generator) -> Array:
+    def random_parameters(self, problem: TrainingProblem, random: np.random.Generator) -> Array:
         parameters = np.zeros(self.shape.parameter_count)
         matrices = self.shape.matrices(parameters)
         for matrix, functions in zip(matrices[:-1], self.soft_shape.layers, strict=False):
@@ -85,7 +85,7 @@ class Blueprint:
         last, (inputs, targets) = matrices[-1], problem.training
         last[:, :-1] = random.normal(0, 0.3 / math.sqrt(last.shape[1] - 1), last[:, :-1].shape)
         for neuron, function, column, is_choice in zip(
-            last, self.shape.layers[-1], targets.T, problem.loss.choices, strict=True
+            last, self.shape.layers[-1], targets.T, problem.loss.classifies, strict=True
         ):
             neuron[:-1] *= np.ptp(column) > 0
             mean = float(column.mean(dtype=np.float64))

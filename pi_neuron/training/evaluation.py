@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pi_neuron.network.numbers import Array
-from pi_neuron.training.backprop import Pass, Shape
+from pi_neuron.training.backprop import NetworkShape, Pass
 from pi_neuron.training.holdout import BLOCKS
 from pi_neuron.training.loss import Loss
-from pi_neuron.training.problem import Rows
+from pi_neuron.training.problem import ScaledRows
 
 # With no target error, examples are learnt once each output is this near: to 0 or 1, or in standard deviations.
-CHOICE_TOLERANCE, AMOUNT_TOLERANCE = 0.01, 0.001
+CLASSIFICATION_TOLERANCE, REGRESSION_TOLERANCE = 0.01, 0.001
 # With no hidden layer the weights are a formula's coefficients, and people read them.
 FORMULA_TOLERANCE = 1e-8
 BLOCK_NUMBERS = 262_144
@@ -19,13 +19,13 @@ BLOCK_NUMBERS = 262_144
 SURE = 2.78
 
 
-class Verdict(NamedTuple):
+class Evaluation(NamedTuple):
     parameters: Array
     loss: float
     is_enough: bool
     row_losses: Array
 
-    def surely_beats(self, other: "Verdict") -> bool:
+    def surely_beats(self, other: "Evaluation") -> bool:
         """Whether the gain is more than chance. Rows are not independent, so whole blocks are compared."""
         gain = other.row_losses - self.row_losses
         if len(gain) < BLOCKS or other.loss == np.inf:
@@ -33,15 +33,15 @@ class Verdict(NamedTuple):
         gains = np.array([block.mean() for block in np.array_split(gain, BLOCKS)])
         return bool(gains.mean() > SURE * gains.std(ddof=1) / BLOCKS**0.5)
 
-    def far_beats(self, other: "Verdict") -> bool:
+    def far_beats(self, other: "Evaluation") -> bool:
         """Whether the gain is large as well as sure. A halved loss is enough, as a rare event may be in one block."""
         return self.loss < other.loss / 2 or (self.loss < other.loss * 0.8 and self.surely_beats(other))
 
 
-class Judge:
+class Evaluator:
     """`goals` holds the root-mean-square error that is enough for each output, as scaled for training."""
 
-    def __init__(self, shape: Shape, rows: Rows, loss: Loss, goals: Array | None = None) -> None:
+    def __init__(self, shape: NetworkShape, rows: ScaledRows, loss: Loss, goals: Array | None = None) -> None:
         self._loss, self._goals, self._count = loss, goals, rows.size
         self._parameters = np.empty(shape.parameter_count, rows.inputs.dtype)
         size = max(64, BLOCK_NUMBERS // sum(map(len, shape.layers)))
@@ -51,10 +51,10 @@ class Judge:
         ]
         counts = {inputs.shape[1] for inputs, _ in self._blocks}
         self._passes = {count: Pass(shape, self._parameters, count) for count in counts}
-        near = AMOUNT_TOLERANCE if len(shape.layers) > 1 else FORMULA_TOLERANCE
-        self._tolerances = np.where(loss.choices, CHOICE_TOLERANCE, near * loss.spreads)[:, None]
+        near = REGRESSION_TOLERANCE if len(shape.layers) > 1 else FORMULA_TOLERANCE
+        self._tolerances = np.where(loss.classifies, CLASSIFICATION_TOLERANCE, near * loss.spreads)[:, None]
 
-    def __call__(self, parameters: Array) -> Verdict:
+    def __call__(self, parameters: Array) -> Evaluation:
         self._parameters[:] = parameters
         parts, squares, all_near = [], np.zeros(len(self._tolerances)), True
         for inputs, targets in self._blocks:
@@ -66,4 +66,4 @@ class Judge:
         is_enough = all_near if self._goals is None else bool((squares / self._count <= self._goals**2).all())
         losses = np.concatenate(parts)
         loss = float(losses.mean())
-        return Verdict(parameters, loss if np.isfinite(loss) else np.inf, is_enough, losses)
+        return Evaluation(parameters, loss if np.isfinite(loss) else np.inf, is_enough, losses)

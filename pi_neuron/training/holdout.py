@@ -14,7 +14,7 @@ from pi_neuron.training.problem import spread_over
 
 SHARE = 0.15
 # A table of choices is often a list of rules, each of which matters. Amounts are more often noisy measurements.
-MIN_ROWS, MIN_ROWS_OF_AMOUNTS = 40, 20
+MIN_ROWS, MIN_REGRESSION_ROWS = 40, 20
 BLOCKS = 5
 # Where in each fifth of the table its block may lie. The table's ends are always learnt: it may be sorted.
 PLACES = (0.5, 0.7, 0.3, 0.6, 0.4, 0.8, 0.2)
@@ -25,22 +25,22 @@ class Split(NamedTuple):
     held_out: NDArray[np.intp]
 
 
-def split(inputs: Array, targets: Array, choices: NDArray[np.bool_], share: float | None) -> Split:
+def split(inputs: Array, targets: Array, classifies: NDArray[np.bool_], share: float | None) -> Split:
     """`choices` marks the targets that are 0 or 1. With no `share`, small tables are learnt whole."""
     count = len(inputs)
     whole = Split(np.arange(count), np.arange(0))
     if share is None:
-        is_few = count < (MIN_ROWS if choices.any() else MIN_ROWS_OF_AMOUNTS)
+        is_few = count < (MIN_ROWS if classifies.any() else MIN_REGRESSION_ROWS)
         share = 0 if is_few or _is_truth_table(inputs) else SHARE
     if not share or count < 2:
         return whole
     blocks = min(BLOCKS, max(1, int(count * share)))
     length = max(1, int(count * share / blocks))
     gap = _memory(inputs, longest=min(length // 2, (count // blocks - length) // 4))
-    on = np.ascontiguousarray(targets.T[choices] > 0.5)
+    on = np.ascontiguousarray(targets.T[classifies] > 0.5)
     classes = [members for members in (*on, *~on) if members.any()]
     best, least_skew = whole, np.inf
-    for place in PLACES if choices.any() else PLACES[:1]:
+    for place in PLACES if classifies.any() else PLACES[:1]:
         learnt, held = np.ones(count, bool), np.zeros(count, bool)
         for block in range(blocks):
             start = int(block * count / blocks + place * (count / blocks - length))

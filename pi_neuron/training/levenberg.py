@@ -5,8 +5,8 @@ from contextlib import suppress
 import numpy as np
 
 from pi_neuron.network.numbers import Array
-from pi_neuron.training.backprop import Pass, Shape
-from pi_neuron.training.problem import Problem
+from pi_neuron.training.backprop import NetworkShape, Pass
+from pi_neuron.training.problem import TrainingProblem
 
 MAX_PARAMETERS = 500
 # Of the multiplications in one step. Past this, Adam gets there sooner.
@@ -18,11 +18,11 @@ FIRST_DECAY, FADING, LAST_DECAY = 0.01, 0.7, 1e-9
 LATER_SHARE = 0.1
 
 
-def work(count: int, shape: Shape) -> int:
+def work(count: int, shape: NetworkShape) -> int:
     return count * len(shape.layers[-1]) * shape.parameter_count**2
 
 
-def is_affordable(count: int, shape: Shape) -> bool:
+def is_affordable(count: int, shape: NetworkShape) -> bool:
     size = shape.parameter_count
     return size <= MAX_PARAMETERS and count * size <= MAX_JACOBIAN and work(count, shape) <= MAX_WORK
 
@@ -35,7 +35,7 @@ class LevenbergMarquardt:
     warm_up = 0
     steps_per_round = 1
 
-    def __init__(self, problem: Problem, shape: Shape, parameters: Array, penalty: float = 0) -> None:
+    def __init__(self, problem: TrainingProblem, shape: NetworkShape, parameters: Array, penalty: float = 0) -> None:
         """`penalty` is the share of the loss that each unit of an input's weights costs. An exact fit pays nothing."""
         self._shape, self._penalty = shape, penalty
         self._loss = problem.loss

@@ -15,11 +15,11 @@ class Loss:
     """`spreads` divides each amount's error, so that all count alike. It is None for a choice."""
 
     def __init__(self, functions: Sequence[Activation], spreads: Sequence[float | None]) -> None:
-        self.choices = np.array([spread is None for spread in spreads])
+        self.classifies = np.array([spread is None for spread in spreads])
         self.is_softmax = functions[0].name == "softmax"
         self.spreads = np.array([spread or 1.0 for spread in spreads])
         self._weights = self.spreads[:, None] ** -2
-        self._runs = list(runs(list(zip(functions, self.choices.tolist(), strict=True))))
+        self._runs = list(runs(list(zip(functions, self.classifies.tolist(), strict=True))))
 
     def each(self, net: Array, outputs: Array, targets: Array) -> Array:
         """The loss of each example."""

@@ -10,7 +10,7 @@ from pi_neuron.network.numbers import Array
 from pi_neuron.training.loss import Loss
 
 
-class Rows(NamedTuple):
+class ScaledRows(NamedTuple):
     """A row for each example. That of `inputs` ends in a 1, which meets the biases."""
 
     inputs: Array
@@ -20,25 +20,25 @@ class Rows(NamedTuple):
     def size(self) -> int:
         return len(self.inputs)
 
-    def at_most(self, count: int) -> "Rows":
+    def at_most(self, count: int) -> "ScaledRows":
         """An evenly spread sample."""
         if self.size <= count:
             return self
         picks = spread_over(self.size, count)
-        return Rows(self.inputs[picks], self.targets[picks])
+        return ScaledRows(self.inputs[picks], self.targets[picks])
 
 
 @dataclass(frozen=True)
-class Problem:
-    training: Rows
-    held_out: Rows | None
+class TrainingProblem:
+    training: ScaledRows
+    held_out: ScaledRows | None
     loss: Loss
     is_recording: bool
 
     def constant_loss(self) -> float:
         """The loss per training row of a model that ignores its inputs. The outputs are all choices or all amounts."""
-        if not self.loss.choices.all():
-            return len(self.loss.choices) / 2
+        if not self.loss.classifies.all():
+            return len(self.loss.classifies) / 2
         shares = self._shares()
         return float(_surprise(shares if self.loss.is_softmax else np.concatenate([shares, 1 - shares])).sum())
 
@@ -50,16 +50,16 @@ class Problem:
     def _shares(self) -> Array:
         return np.asarray(self.training.targets.mean(axis=0, dtype=np.float64))
 
-    def with_every_class(self, rows: Rows) -> Rows:
+    def with_every_class(self, rows: ScaledRows) -> ScaledRows:
         """Add training rows of any class that `rows` lack, or a network that ignores it would look perfect."""
         wanted = np.zeros(self.training.size, bool)
-        for output in np.flatnonzero(self.loss.choices):
+        for output in np.flatnonzero(self.loss.classifies):
             if not np.ptp(rows.targets[:, output]):
                 wanted |= self.training.targets[:, output] != rows.targets[0, output]
         if not wanted.any():
             return rows
-        extra = Rows(*(part[wanted] for part in self.training)).at_most(max(1, rows.size // 10))
-        return Rows(*map(np.concatenate, zip(rows, extra, strict=True)))
+        extra = ScaledRows(*(part[wanted] for part in self.training)).at_most(max(1, rows.size // 10))
+        return ScaledRows(*map(np.concatenate, zip(rows, extra, strict=True)))
 
 
 def _surprise(shares: Array) -> Array:

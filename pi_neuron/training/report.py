@@ -10,7 +10,7 @@ from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import Array, counted
 from pi_neuron.training.blueprint import Blueprint
 from pi_neuron.training.examples import Columns
-from pi_neuron.training.problem import Problem, Rows
+from pi_neuron.training.problem import ScaledRows, TrainingProblem
 
 BASELINE_ROWS = 100_000
 RANGES_SHOWN = 12
@@ -74,10 +74,12 @@ def cautions(inputs: Columns, allowed: Mapping[str, tuple[float, float] | None],
         )
 
 
-def assess(network: Network, inputs: Array, blueprint: Blueprint, problem: Problem) -> tuple[list[Score], list[str]]:
+def assess(
+    network: Network, inputs: Array, blueprint: Blueprint, problem: TrainingProblem
+) -> tuple[list[Score], list[str]]:
     """Scores and warnings. `inputs` are the judged rows in real units, so the finished model is what is tested."""
     judged, training = problem.held_out or problem.training, problem.training.at_most(BASELINE_ROWS)
-    training = Rows(training.inputs.astype(np.float64), training.targets.astype(np.float64))
+    training = ScaledRows(training.inputs.astype(np.float64), training.targets.astype(np.float64))
     ports, results = blueprint.target_ports, network.predict(inputs)
     results -= [port.offset for port in ports]
     results /= [port.scale for port in ports]
@@ -85,15 +87,15 @@ def assess(network: Network, inputs: Array, blueprint: Blueprint, problem: Probl
     notes: list[str] = []
     if blueprint.layers[-1][0].name == "softmax":
         known, right, given = (part.argmax(axis=1) for part in (training.targets, judged.targets, results))
-        scores.append(_choice_score("class", training.inputs, known, judged.inputs, right, given))
+        scores.append(_classification_score("class", training.inputs, known, judged.inputs, right, given))
         notes += _missed([f"of {name}" for name in network.output_names], right, given)
     else:
         for port, is_choice, known, right, given in zip(
-            ports, problem.loss.choices, training.targets.T, judged.targets.T, results.T, strict=True
+            ports, problem.loss.classifies, training.targets.T, judged.targets.T, results.T, strict=True
         ):
             if is_choice:
                 known, right, given = ((part > 0.5).astype(np.intp) for part in (known, right, given))
-                scores.append(_choice_score(port.name, training.inputs, known, judged.inputs, right, given))
+                scores.append(_classification_score(port.name, training.inputs, known, judged.inputs, right, given))
                 notes += _missed([f"where {port.name} is {state}" for state in ("off", "on")], right, given)
             else:
                 line = judged.inputs @ _solve(training.inputs, training.inputs.T @ known)
@@ -108,7 +110,7 @@ def assess(network: Network, inputs: Array, blueprint: Blueprint, problem: Probl
     return scores, notes
 
 
-def _choice_score(
+def _classification_score(
     name: str, inputs: Array, known: NDArray[np.intp], asked: Array, right: NDArray[np.intp], given: NDArray[np.intp]
 ) -> Score:
     """The linear model for a choice is linear discriminant analysis."""

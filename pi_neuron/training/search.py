@@ -10,11 +10,11 @@ import numpy as np
 from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import Array
 from pi_neuron.training.adam import PLENTY_OF_ROWS, Adam
-from pi_neuron.training.backprop import Shape
+from pi_neuron.training.backprop import NetworkShape
 from pi_neuron.training.blueprint import Blueprint
-from pi_neuron.training.evaluation import Judge, Verdict
+from pi_neuron.training.evaluation import Evaluation, Evaluator
 from pi_neuron.training.levenberg import LevenbergMarquardt, work
-from pi_neuron.training.problem import Problem
+from pi_neuron.training.problem import TrainingProblem
 
 Method = type[Adam] | type[LevenbergMarquardt]
 
@@ -25,11 +25,11 @@ SETTLING = 5
 # A step function is trained as a smooth one whose gain grows in stages, with some rounds to adapt at each.
 GAIN_GROWTH, GAIN_STAGES, GAIN_ROUNDS = 1.5, 10, 4
 # Weight penalties for classification and for regression. Each is tried, and a later one must be clearly better.
-CHOICE_PENALTIES, AMOUNT_PENALTIES = (10, 0.5), (0, 8)
+CLASSIFICATION_PENALTIES, REGRESSION_PENALTIES = (10, 0.5), (0, 8)
 # The first penalty for classifying a recording, as a share of the summed entropy of its rarest class.
-RECORDING_CHOICE_PENALTY = 0.02
+RECORDING_CLASSIFICATION_PENALTY = 0.02
 # Levenberg-Marquardt's penalties for a recording, strongest first, and the steps after which no more are tried.
-RECORDING_AMOUNT_PENALTIES, RECORDING_STEP_LIMIT = (0.6, 0.2, 0.02), 150
+RECORDING_REGRESSION_PENALTIES, RECORDING_STEP_LIMIT = (0.6, 0.2, 0.02), 150
 JUDGED_ROWS, SHOWN_ROWS = 20_000, 1_000
 
 
@@ -53,13 +53,13 @@ class Attempts(NamedTuple):
 
     penalties: Sequence[float]
     step_limit: float = np.inf
-    wins: Callable[[Verdict, Verdict], bool] = Verdict.surely_beats
+    wins: Callable[[Evaluation, Evaluation], bool] = Evaluation.surely_beats
     fair_loss: float = 0
 
 
 @dataclass
-class Search:
-    problem: Problem
+class WeightSearch:
+    problem: TrainingProblem
     blueprint: Blueprint
     method: Method
     goals: Array | None
@@ -73,26 +73,26 @@ class Search:
         if self.goals is None:  # a target error is a promise about every row
             judged = judged.at_most(JUDGED_ROWS)
         judged = problem.with_every_class(judged)
-        self._judges = {shape: Judge(shape, judged, problem.loss, self.goals) for shape in shapes}
+        self._evaluators = {shape: Evaluator(shape, judged, problem.loss, self.goals) for shape in shapes}
         if self.progress and problem.held_out:
             sample = problem.training.at_most(SHOWN_ROWS)
-            self._training_judges = {shape: Judge(shape, sample, problem.loss) for shape in shapes}
+            self._training_evaluators = {shape: Evaluator(shape, sample, problem.loss) for shape in shapes}
         self._fraction, self._span = 0.0, (0.0, 1.0)
 
-    def run(self, start: Array | None) -> Verdict:
+    def run(self, start: Array | None) -> Evaluation:
         """The best parameters found. If there is a `start`, they are no worse than it."""
         shape = self.blueprint.shape
         penalties, step_limit, wins, fair_loss = self._choose_attempts(is_continuing=start is not None)
-        best = None if start is None else self._judges[shape](start)
+        best = None if start is None else self._evaluators[shape](start)
         for attempt, penalty in enumerate(penalties):
             if best and (best.is_enough or self.steps > step_limit):
                 break
             self._span = self._fraction, self._fraction + (1 - self._fraction) / min(len(penalties) - attempt, 3)
             if attempt or start is None:
                 start = self.blueprint.random_parameters(self.problem, self.random)
-            verdict = self._attempt(start, penalty)
-            if best is None or verdict.is_enough or (wins(verdict, best) if attempt else verdict.loss < best.loss):
-                best = verdict
+            result = self._attempt(start, penalty)
+            if best is None or result.is_enough or (wins(result, best) if attempt else result.loss < best.loss):
+                best = result
             elif best.loss < fair_loss:
                 break
         assert best
@@ -105,7 +105,7 @@ class Search:
         if is_continuing and self.problem.held_out:
             return Attempts([0])
 
-        def is_lower(new: Verdict, old: Verdict) -> bool:
+        def is_lower(new: Evaluation, old: Evaluation) -> bool:
             # Weights that someone already has are given up only for much better ones.
             return new.loss < old.loss * (0.5 if is_continuing else 1)
 
@@ -113,7 +113,7 @@ class Search:
             # The penalty follows the whole loss, so one noisy output would blunt the fit of the others.
             has_one_output = len(shape.layers[-1]) == 1
             if self.problem.held_out and self.problem.is_recording and has_one_output and len(shape.layers) > 1:
-                attempts = self._recording_attempts(RECORDING_AMOUNT_PENALTIES, is_lower)
+                attempts = self._recording_attempts(RECORDING_REGRESSION_PENALTIES, is_lower)
                 return attempts._replace(step_limit=RECORDING_STEP_LIMIT)
             step_limit = min(3_000, 1e10 / work(count, shape)) * (1 if shape == self.blueprint.soft_shape else 20)
             return Attempts([0] * (3 if self.problem.held_out else 60), step_limit, is_lower)
@@ -121,14 +121,16 @@ class Search:
             return Attempts([0] * 5, 10_000, is_lower)
         if count > PLENTY_OF_ROWS:
             return Attempts([0])
-        if not self.problem.loss.choices.all():
-            return Attempts(AMOUNT_PENALTIES)
-        first = RECORDING_CHOICE_PENALTY * count * self.problem.least_entropy()
-        if self.problem.is_recording and first > CHOICE_PENALTIES[0]:
-            return self._recording_attempts([first, *CHOICE_PENALTIES], Verdict.surely_beats)
-        return Attempts(CHOICE_PENALTIES)
+        if not self.problem.loss.classifies.all():
+            return Attempts(REGRESSION_PENALTIES)
+        first = RECORDING_CLASSIFICATION_PENALTY * count * self.problem.least_entropy()
+        if self.problem.is_recording and first > CLASSIFICATION_PENALTIES[0]:
+            return self._recording_attempts([first, *CLASSIFICATION_PENALTIES], Evaluation.surely_beats)
+        return Attempts(CLASSIFICATION_PENALTIES)
 
-    def _recording_attempts(self, penalties: Sequence[float], usual: Callable[[Verdict, Verdict], bool]) -> Attempts:
+    def _recording_attempts(
+        self, penalties: Sequence[float], usual: Callable[[Evaluation, Evaluation], bool]
+    ) -> Attempts:
         """Start with a strong penalty, and weaken it only while that helps a lot.
 
         A recording repeats each event over many rows, so a network can use slowly drifting inputs to tell one day from
@@ -137,36 +139,36 @@ class Search:
         """
         fair_loss = self.problem.constant_loss() / 2
 
-        def wins(new: Verdict, old: Verdict) -> bool:
+        def wins(new: Evaluation, old: Evaluation) -> bool:
             return new.far_beats(old) if old.loss < fair_loss else new.loss < old.loss / 2 or usual(new, old)
 
         return Attempts(penalties, wins=wins, fair_loss=fair_loss)
 
-    def _attempt(self, parameters: Array, penalty: float) -> Verdict:
+    def _attempt(self, parameters: Array, penalty: float) -> Evaluation:
         shape, soft = self.blueprint.shape, self.blueprint.soft_shape
         if soft != shape:
             parameters = self._harden(self._descend(soft, parameters, penalty).parameters)
         return self._descend(shape, parameters, penalty)
 
-    def _descend(self, shape: Shape, parameters: Array, penalty: float) -> Verdict:
-        judge = self._judges[shape]
+    def _descend(self, shape: NetworkShape, parameters: Array, penalty: float) -> Evaluation:
+        evaluate = self._evaluators[shape]
         optimiser = (
             Adam(self.problem, shape, parameters, self.random, penalty)
             if self.method is Adam
             else LevenbergMarquardt(self.problem, shape, parameters, penalty)
         )
-        best = judge(parameters)
+        best = evaluate(parameters)
         mark, idle, slowdowns = best.loss, 0, 0
         for done in range(1, optimiser.max_rounds + 1):
             if best.is_enough:
                 break
-            verdict = judge(optimiser.advance())
+            result = evaluate(optimiser.advance())
             self.steps += optimiser.steps_per_round
-            if verdict.is_enough or (verdict.loss < best.loss and done > optimiser.warm_up):
-                best = verdict
-            mark, idle = (verdict.loss, 0) if verdict.loss < mark * (1 - WORTHWHILE) else (mark, idle + 1)
+            if result.is_enough or (result.loss < best.loss and done > optimiser.warm_up):
+                best = result
+            mark, idle = (result.loss, 0) if result.loss < mark * (1 - WORTHWHILE) else (mark, idle + 1)
             late = done / optimiser.max_rounds
-            self._tell(shape, verdict, max(late, slowdowns / (optimiser.slowdowns + 1)))
+            self._tell(shape, result, max(late, slowdowns / (optimiser.slowdowns + 1)))
             # However well it goes, the last rounds are taken slowly, to settle.
             if (
                 idle >= (SETTLING if slowdowns else optimiser.patience)
@@ -189,16 +191,16 @@ class Search:
             for _ in range(GAIN_ROUNDS):
                 parameters = optimiser.advance()
                 self.steps += optimiser.steps_per_round
-            self._tell(soft, self._judges[soft](parameters), 0)
+            self._tell(soft, self._evaluators[soft](parameters), 0)
         return parameters
 
-    def _tell(self, shape: Shape, verdict: Verdict, share_of_attempt: float) -> None:
+    def _tell(self, shape: NetworkShape, result: Evaluation, share_of_attempt: float) -> None:
         if not self.progress:
             return
         first, last = self._span
         self._fraction = max(self._fraction, first + (last - first) * share_of_attempt)
-        training, held_out = verdict.loss, None
+        training, held_out = result.loss, None
         if self.problem.held_out:
-            training, held_out = self._training_judges[shape](verdict.parameters).loss, verdict.loss
-        network = partial(self.blueprint.network, verdict.parameters)
+            training, held_out = self._training_evaluators[shape](result.parameters).loss, result.loss
+        network = partial(self.blueprint.network, result.parameters)
         self.progress(Progress(self.steps, self._fraction, training, held_out, network))

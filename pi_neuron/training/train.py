@@ -22,10 +22,10 @@ from pi_neuron.training.blueprint import Blueprint, blueprint_of
 from pi_neuron.training.examples import Columns, numeric_columns, output_columns
 from pi_neuron.training.holdout import MIN_ROWS, is_recording, split
 from pi_neuron.training.levenberg import LevenbergMarquardt, is_affordable
-from pi_neuron.training.problem import Problem, spread_over
+from pi_neuron.training.problem import TrainingProblem, spread_over
 from pi_neuron.training.report import Report, assess
 from pi_neuron.training.scaling import STEPS, choose_functions, output_ports, reach, standardised
-from pi_neuron.training.search import Progress, Search
+from pi_neuron.training.search import Progress, WeightSearch
 
 HIDDEN = 16
 ACTIVATION = "tanh"
@@ -85,18 +85,18 @@ def _fit(
 ) -> Trained:
     targets = blueprint.scaled_targets(y.values)
     loss = blueprint.loss(targets)
-    learnt, held = split(x.values, targets, loss.choices, hold_out)
+    learnt, held = split(x.values, targets, loss.classifies, hold_out)
     is_small_table = not len(held) and len(learnt) <= 256
-    is_precise = is_affordable(len(learnt), blueprint.shape) and (is_small_table or not loss.choices.all())
+    is_precise = is_affordable(len(learnt), blueprint.shape) and (is_small_table or not loss.classifies.all())
     method, dtype = (LevenbergMarquardt, np.float64) if is_precise else (Adam, np.float32)
-    problem = Problem(
+    problem = TrainingProblem(
         blueprint.rows(x.values, targets, learnt, dtype),
         blueprint.rows(x.values, targets, held, dtype) if len(held) else None,
         loss,
         is_recording(x.values),
     )
     goals = None if target_error is None else target_error / np.abs([port.scale for port in blueprint.target_ports])
-    search = Search(problem, blueprint, method, goals, random, progress)
+    search = WeightSearch(problem, blueprint, method, goals, random, progress)
     best = search.run(blueprint.parameters_of(start) if start else None)
 
     network = blueprint.network(best.parameters)

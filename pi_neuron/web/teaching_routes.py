@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field, TypeAdapter
 from starlette.concurrency import run_in_threadpool
 
-from pi_neuron.service.teaching.examples import Example
+from pi_neuron.service.teaching.examples import StoredExample
 from pi_neuron.service.teaching.teacher import Job, Lesson
 from pi_neuron.validation import Number, Strict
 from pi_neuron.web.access import Reader, Writer
@@ -23,7 +23,7 @@ class NewExample(Strict):
 NEW_EXAMPLE, LESSON = TypeAdapter(NewExample), TypeAdapter(Lesson)
 
 
-@router.get("/examples", response_model=list[Example])
+@router.get("/examples", response_model=list[StoredExample])
 @reading
 def list_examples(service: Reader) -> Response:
     """The examples, oldest first."""
@@ -37,7 +37,9 @@ def get_examples_table(service: Reader) -> Response:
     return CsvResponse(service.examples.to_csv())
 
 
-@router.post("/examples", response_model=Example, status_code=201, openapi_extra=described("NewExample", NewExample))
+@router.post(
+    "/examples", response_model=StoredExample, status_code=201, openapi_extra=described("NewExample", NewExample)
+)
 async def add_example(service: Writer, request: Request) -> Response:
     """Store the outputs that are right for these inputs, in place of any example with the same inputs."""
     new = await read_json(request, NEW_EXAMPLE)

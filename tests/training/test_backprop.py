@@ -3,7 +3,7 @@ import pytest
 
 from pi_neuron import Activation
 from pi_neuron.network.transfer import FUNCTIONS
-from pi_neuron.training.backprop import Pass, Shape
+from pi_neuron.training.backprop import NetworkShape, Pass
 from pi_neuron.training.loss import Loss
 
 DIFFERENTIABLE = [name for name, transfer in FUNCTIONS.items() if not transfer.jumps]
@@ -15,7 +15,7 @@ def layer(*names):
 
 
 def assert_gradient_matches_differences(layers, spreads, targets):
-    random, shape = np.random.default_rng(0), Shape(2, layers)
+    random, shape = np.random.default_rng(0), NetworkShape(2, layers)
     parameters = random.normal(0, 0.7, shape.parameter_count)
     inputs = np.vstack([random.normal(size=(2, COUNT)), np.ones(COUNT)])
     sweep, loss = Pass(shape, parameters, COUNT), Loss(layers[-1], spreads)

@@ -19,7 +19,7 @@ MAX_EXAMPLES = 10_000
 
 
 @dataclass
-class Example:
+class StoredExample:
     id: int
     inputs: dict[str, float]
     outputs: dict[str, float]
@@ -29,12 +29,14 @@ class Examples:
     def __init__(self, config: Config, store: Store, shared: SharedState, models: Models) -> None:
         self._config, self._store, self._shared, self._models = config, store, shared, models
 
-    def all(self) -> list[Example]:
+    def all(self) -> list[StoredExample]:
         with self._store.transaction() as db:
             rows = db.execute("SELECT id, inputs, outputs FROM examples ORDER BY id").fetchall()
-            return [Example(number, orjson.loads(inputs), orjson.loads(outputs)) for number, inputs, outputs in rows]
+            return [
+                StoredExample(number, orjson.loads(inputs), orjson.loads(outputs)) for number, inputs, outputs in rows
+            ]
 
-    def add(self, inputs: Mapping[str, float], outputs: Mapping[str, float]) -> Example:
+    def add(self, inputs: Mapping[str, float], outputs: Mapping[str, float]) -> StoredExample:
         """What is left out takes its present value. It replaces an example with the same inputs, which it corrects.
 
         The running model's memories count as inputs.
@@ -58,7 +60,7 @@ class Examples:
             number = db.execute("INSERT OR REPLACE INTO examples VALUES (NULL, ?, ?)", texts).lastrowid or 0
             if db.execute("SELECT count(*) FROM examples").fetchone()[0] > MAX_EXAMPLES:
                 raise ConflictError("examples", f"there are {MAX_EXAMPLES:,} already", "delete some first")
-        return Example(number, seen, wanted)
+        return StoredExample(number, seen, wanted)
 
     def remove(self, number: int) -> None:
         with self._store.transaction() as db:

@@ -32,7 +32,7 @@ class Lesson(Strict):
 
 
 @dataclass
-class Loss:
+class LossPoint:
     step: int
     training: float | None
     held_out: float | None
@@ -40,11 +40,11 @@ class Loss:
 
 @dataclass
 class Job(WorkerJob):
-    losses: list[Loss] = field(default_factory=list)
+    losses: list[LossPoint] = field(default_factory=list)
 
     def hear(self, news: dict[str, Any]) -> None:
         super().hear(news)
-        self.losses = [*self.losses[:: 1 + (len(self.losses) >= MAX_LOSSES)], Loss(*news["loss"])]
+        self.losses = [*self.losses[:: 1 + (len(self.losses) >= MAX_LOSSES)], LossPoint(*news["loss"])]
 
 
 class Teacher(JobRunner[Job]):

@@ -123,6 +123,8 @@ class Search:
         if is_tie.any():
             edges = abs(region.limits.at(points)).min(axis=1, initial=np.inf)
             self.close_call = self._judge.example(points[is_tie][edges[is_tie].argmin()])
+        elif self.rounding.is_float32 and self._rounds % 4 == 3 and not self.close_call:
+            self.close_call = self._float32_close_call(boxes, points, misses)
         self.overflows |= self._rounds > 8 and bool((enclosure.may_overflow[is_open] & ~is_point).any())
         goes_on = ~(is_point | is_tie.reshape(2, -1).any(axis=0))
         if not goes_on.any():
@@ -169,6 +171,20 @@ class Search:
                 boxes, Enclosure(self._network, self._steps, self._region, boxes, self._deadline, False)
             )[0]
         return hangs
+
+    def _float32_close_call(self, boxes: Boxes, points: Array, misses: Array) -> Example | None:
+        """One of the likeliest points, if even the tiniest box around it stays open, so that halving cannot end.
+
+        float32 may round by far more than HAIR, and by how much depends on the network. So the bounds are asked.
+        """
+        likeliest = np.argsort(misses, kind="stable")[:4]
+        points, boxes = points[likeliest], boxes.take(likeliest % len(boxes.low))
+        # A point on the edge of a strict `when` is outside it, but a box around that point reaches inside.
+        radius = np.where(self._region.whole, 0, 1e-12 * abs(points) + 1e-30)
+        boxes = boxes._replace(low=np.maximum(points - radius, boxes.low), high=np.minimum(points + radius, boxes.high))
+        enclosure = Enclosure(self._network, self._steps, self._region, boxes, self._deadline, is_rough=False)
+        is_open = self._bound(boxes, enclosure)[0] & ~enclosure.may_overflow & (boxes.low < boxes.high).any(axis=1)
+        return self._judge.example(points[is_open.argmax()]) if is_open.any() else None
 
     def _sample(self) -> Example | None:
         region = self._region

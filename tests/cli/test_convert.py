@@ -42,6 +42,16 @@ def test_push_converts_but_does_not_guess_the_columns(xor, exported):
     assert (running["inputs"], running["layers"][0]["weights"]) == (["b", "a"], [[1, -2]])
 
 
+def test_push_takes_the_chosen_outputs(xor, tmp_path):
+    body = "value = MatMul(x, V); h = MatMul(x, W); action = Sigmoid(h)"
+    outputs = "float[N,1] value, float[N,1] action"
+    source = write_graph(tmp_path, body, "float[N,2] x", outputs, V=[[3.0], [4.0]], W=[[1.0], [-2.0]])
+    names = "--inputs", "a,b", "--outputs", "led"
+    assert "('value', 'action'), name them with --keep" in xor.cli("push", source, *names).stderr
+    assert "version 2" in xor.cli("push", source, "--keep", "action", *names).stdout
+    assert [layer["weights"] for layer in json.loads(xor.cli("pull").stdout)["layers"]] == [[[1, -2]]]
+
+
 def test_pushing_a_model_file_does_not_wait_for_numpy(xor, tmp_path):
     (tmp_path / "and.json").write_text(json.dumps(AND))
     environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}

@@ -89,11 +89,11 @@ class Reader:
         self.daemon.config.write_text("".join(tables + [f'[outputs.{name}]\ntype = "value"\n' for name in outputs]))
         x, y = (
             helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, len(columns)])
-            for name, columns in (("x", inputs), ("y", outputs))
+            for name, columns in (("x", inputs), ("action", outputs))
         )
         shape = [len(inputs), len(outputs)]
         weights = helper.make_tensor("w", TensorProto.FLOAT, shape, [0.5] * shape[0] * shape[1])
-        graph = helper.make_graph([helper.make_node("MatMul", ["x", "w"], ["y"])], "model", [x], [y], [weights])
+        graph = helper.make_graph([helper.make_node("MatMul", ["x", "w"], [y.name])], "model", [x], [y], [weights])
         save(helper.make_model(graph), "model.onnx")
 
     def follow(self, page):

@@ -1,5 +1,6 @@
 import math
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -67,6 +68,22 @@ def test_a_requirement_that_rounding_decides_gets_advice_that_works(activation, 
     assert result.verdict == "undecided"
     assert "no margin" in result.advice
     assert "0.001" in result.advice
+    assert verdict_on(network, ROOM, then, f"{when} + 0.001").verdict == "holds"
+
+
+@pytest.mark.parametrize(
+    ("activation", "bias", "then"),
+    [
+        ("sigmoid", 0, "heater <= 0.5"),
+        ("satlin", 0, "heater == 0"),
+        ("hardlim", 0, "not heater"),
+        ("hardlim", 1, "not heater"),
+    ],
+)
+def test_in_float32_a_missing_margin_is_noticed_without_running_out_of_time(activation, bias, then):
+    network, when = replace(thermostat(activation, 1, bias), precision="float32"), f"temp > target + {bias}"
+    result = verdict_on(network, ROOM, then, when)
+    assert (result.verdict, result.lacks_margin) == ("undecided", True)
     assert verdict_on(network, ROOM, then, f"{when} + 0.001").verdict == "holds"
 
 

@@ -23,16 +23,20 @@ def renamed(network: Network, inputs: Names, outputs: Names) -> Network:
     )
 
 
+def require_one_name_each(name_count: int, port_count: int, noun: str) -> None:
+    if name_count != port_count:
+        raise InvalidError(
+            f"--{noun}s",
+            f"found {counted(name_count, 'name')}",
+            f"the model has {counted(port_count, noun)}: give one name for each, in the order of training",
+        )
+
+
 def _named(ports: tuple[Port, ...], names: Names, noun: str) -> tuple[Port, ...]:
     if names is None:
         return ports
     where = f"--{noun}s"
-    if len(names) != len(ports):
-        raise InvalidError(
-            where,
-            f"found {counted(len(names), 'name')}",
-            f"the model has {counted(len(ports), noun)}: give one name for each, in the order of training",
-        )
+    require_one_name_each(len(names), len(ports), noun)
     own = {port.name.casefold(): index for index, port in enumerate(ports)}
     for index, name in enumerate(names):
         if (place := own.get(name.casefold(), index)) != index:

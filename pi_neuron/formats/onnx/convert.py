@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from pi_neuron.errors import InvalidError, shown
-from pi_neuron.formats.model.naming import numbered
+from pi_neuron.formats.model.naming import numbered, require_one_name_each
 from pi_neuron.formats.onnx.choices import with_one_hot_outputs
 from pi_neuron.formats.onnx.classifiers import second_class
-from pi_neuron.formats.onnx.graph import blaming, read_graph
+from pi_neuron.formats.onnx.graph import Graph, blaming, read_graph
 from pi_neuron.formats.onnx.input_layout import InputLayout, possible_layouts
 from pi_neuron.formats.onnx.layers import lay_out
 from pi_neuron.formats.onnx.signal import joined
@@ -21,8 +21,23 @@ from pi_neuron.network.parts import MAX_NAME_LENGTH
 def from_onnx(
     content: bytes, folder: Path, input_count: int = 0, output_count: int = 0, keep: Sequence[str] | None = None
 ) -> Network:
-    """`folder` holds any external data. The counts, if known, settle what the file leaves open."""
+    """Convert an ONNX file. `folder` holds any external data, and the counts are those of the user's names, or 0."""
     graph = read_graph(content, folder, keep)
+    try:
+        network = _in_any_layout(graph, input_count, output_count)
+        if output_count:
+            require_one_name_each(output_count, len(network.outputs), "output")
+    except InvalidError as error:
+        if len(graph.outputs) == 1 or keep is not None:
+            raise
+        names = ", ".join(map(shown, graph.outputs))
+        hint = f"{error.expected}. If you need only some of its outputs ({names}), name them with --keep"
+        raise type(error)(error.where, error.found, hint) from None
+    return network
+
+
+def _in_any_layout(graph: Graph, input_count: int, output_count: int) -> Network:
+    """Try each way in which the inputs may hold a row. If all fail, report the one that came furthest."""
     failures = []
     for layout in possible_layouts(graph.inputs, input_count):
         trace = Trace(graph, layout)
@@ -31,13 +46,7 @@ def from_onnx(
                 return _converted(trace, output_count)
         except InvalidError as error:
             failures.append((len(trace.values), error))
-    # The layout that came furthest is the one that was meant.
-    furthest = max(failures, key=lambda failure: failure[0])[1]
-    if len(graph.outputs) > 1 and keep is None:
-        names = ", ".join(map(shown, graph.outputs))
-        hint = f"{furthest.expected}. If you need only some of its outputs ({names}), name them with --keep"
-        raise type(furthest)(furthest.where, furthest.found, hint)
-    raise furthest
+    raise max(failures, key=lambda failure: failure[0])[1]
 
 
 def _converted(trace: Trace, output_count: int) -> Network:

@@ -29,7 +29,8 @@ from pi_neuron.formats.model.model_json import loads
 from pi_neuron.formats.onnx.convert import from_onnx
 from pi_neuron.formula.parser import parse_condition
 from pi_neuron.formula.tree import Node
-from pi_neuron.proof.prove import Span, decide
+from pi_neuron.proof.prove import decide
+from pi_neuron.proof.region import InputRange
 
 TIMEOUT, SIGMOID_TIMEOUT = 30, 10
 VERDICTS = {"sat": "broken", "unsat": "holds"}
@@ -84,11 +85,11 @@ def ours(case: Case) -> tuple[str, float]:
     names = case.network.output_names
     sums = [" + ".join(f"{w} * {name}" for w, name in zip(row, names, strict=True) if w) for row in case.rows]
     then = parse_condition(" or ".join(f"{total} < {limit}" for total, limit in zip(sums, case.limits, strict=True)))
-    domain = {name: Span(*ends) for name, ends in zip(case.network.input_names, case.box, strict=True)}
+    domain = {name: InputRange(*ends) for name, ends in zip(case.network.input_names, case.box, strict=True)}
     return timed(case.network, domain, None, then.tree)
 
 
-def timed(network: Network, domain: dict[str, Span], when: Node | None, then: Node) -> tuple[str, float]:
+def timed(network: Network, domain: dict[str, InputRange], when: Node | None, then: Node) -> tuple[str, float]:
     times: list[float] = []
     while len(times) < 5 and sum(times) < 1:
         start = time.process_time()
@@ -185,7 +186,7 @@ def compare(title: str, cases: Iterator[Case]) -> None:
 
 def greenhouse() -> None:
     network = loads((resources.files("pi_neuron.demos.greenhouse") / "model.json").read_bytes())
-    domain = {"temp": Span(-40, 85), "humidity": Span(0, 100), "target": Span(15, 28)}
+    domain = {"temp": InputRange(-40, 85), "humidity": InputRange(0, 100), "target": InputRange(15, 28)}
     rows = []
     for when, then in GREENHOUSE.items():
         verdict, seconds = timed(network, domain, parse_condition(when).tree, parse_condition(then).tree)

@@ -25,13 +25,15 @@ def rule(arguments: Namespace) -> int:
         holds = proof.holds
     if not holds and present and present.resolve() == target.resolve():
         raise InvalidError(
-            str(target), "left as it was, since these rules do not prove", "change them, or give -o another name"
+            str(target),
+            "not replaced, since the requirements are not proved for these rules",
+            "change them, or give -o another name",
         )
     save(network, target)
     if result.kept:
-        print(f"No rule names {', '.join(result.kept)}: kept as in {config.model}.")
+        print(f"There is no rule for {', '.join(result.kept)}: kept as in {config.model}.")
     if result.idle:
-        print(f"No rule names {', '.join(result.idle)}: left at the safe value. Push this model with --partial.")
+        print(f"There is no rule for {', '.join(result.idle)}: left at the safe value. Push this model with --partial.")
     print(f"Wrote {target}: a {network.shape} network ({network.digest[:12]})")
     if not holds:
         print("The daemon will refuse it until every requirement holds.")

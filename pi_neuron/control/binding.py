@@ -9,7 +9,8 @@ from pi_neuron.errors import InvalidError, require_known, shown
 
 if TYPE_CHECKING:
     from pi_neuron.network.fast.folded import Folded
-    from pi_neuron.network.model import Network, Port
+    from pi_neuron.network.model import Network
+    from pi_neuron.network.parts import Port
 
 
 @dataclass(frozen=True)

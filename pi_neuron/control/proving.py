@@ -16,7 +16,8 @@ from pi_neuron.control.margins import with_a_margin
 from pi_neuron.errors import InvalidError, shown
 from pi_neuron.formula.evaluate import evaluator
 from pi_neuron.network.model import Network
-from pi_neuron.proof.prove import Span, Verdict, decide, output_ranges
+from pi_neuron.proof.prove import Verdict, decide, output_ranges
+from pi_neuron.proof.region import InputRange
 
 DEFAULT_SECONDS = 10.0
 RANGE_SECONDS = 0.1  # more time would only make the ranges a little tighter
@@ -150,13 +151,13 @@ def prove_bound(config: Config, network: Network, seconds: float) -> Proof:
     return Proof(config, network, tuple(advised))
 
 
-def _decided(network: Network, domain: dict[str, Span], requirement: Requirement, seconds: float) -> Verdict:
+def _decided(network: Network, domain: dict[str, InputRange], requirement: Requirement, seconds: float) -> Verdict:
     when = requirement.when_formula.tree if requirement.when_formula else None
     return decide(network, domain, when, requirement.then_formula.tree, seconds)
 
 
 def _with_advice(
-    verdict: Verdict, network: Network, domain: dict[str, Span], requirement: Requirement, ends: float
+    verdict: Verdict, network: Network, domain: dict[str, InputRange], requirement: Requirement, ends: float
 ) -> Verdict:
     """If it fails by a hair, name a change that is proved to mend it."""
     if not (verdict.verdict == "broken" or verdict.lacks_margin):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.model.json_text import parse_json
-from pi_neuron.formats.model.kind import Kind, read_model_file
+from pi_neuron.formats.model.kind import FileKind, read_model_file
 from pi_neuron.formats.model.model_json import loads
 from pi_neuron.formats.model.naming import Names, renamed
 from pi_neuron.formats.model.nielsen import from_nielsen
@@ -21,7 +21,9 @@ def load_any(path: str | os.PathLike[str], inputs: Names = None, outputs: Names 
     return to_network(Path(path), *read_model_file(Path(path)), inputs, outputs, keep)
 
 
-def to_network(path: Path, kind: Kind, content: bytes, inputs: Names, outputs: Names, keep: Names = None) -> Network:
+def to_network(
+    path: Path, kind: FileKind, content: bytes, inputs: Names, outputs: Names, keep: Names = None
+) -> Network:
     """The network in `content`, which was read from `path`."""
     try:
         if kind == "onnx":

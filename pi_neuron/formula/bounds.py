@@ -35,7 +35,7 @@ def bounds(node: Node, spans: Mapping[str, Span]) -> Span:
 
 
 def _of_two(operator: str, left: Span, right: Span) -> list[float]:
-    """The results among which are the least and the greatest."""
+    """Results of a binary operator at the ends of its operands' ranges. They include its least and its greatest."""
     if operator in ("==", "!="):
         surely, maybe = len({*left, *right}) == 1, left[0] <= right[1] and right[0] <= left[1]
         return [surely, maybe] if operator == "==" else [not surely, not maybe]

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from math import inf, isnan
 
 from pi_neuron.formula.bounds import Span, bounds
-from pi_neuron.formula.tree import OPPOSITES, Name, Node, Operation
+from pi_neuron.formula.tree import ARITHMETIC, OPPOSITES, Name, Node, Operation
 
-_SLACK = 1e-12  # of the sizes involved: far more than an operation can round by
+_SLACK = 1e-12  # ranges are widened by this share of the numbers involved, which more than covers rounding
 
 
 def narrowed(condition: Node, spans: Mapping[str, Span]) -> dict[str, Span]:
@@ -58,7 +58,7 @@ def _within(node: Node, low: float, high: float, spans: Mapping[str, Span]) -> I
         return
     if node.operator == "abs":
         yield from _within(node.operands[0], -high, high, spans)
-    elif node.operator in ("+", "-", "*", "/"):
+    elif node.operator in ARITHMETIC:
         left, right = node.operands
         for operand, other, is_left in ((left, right, True), (right, left, False)):
             if ends := _undone(node.operator, (low, high), bounds(other, spans), is_left):

@@ -111,7 +111,7 @@ class Parser:
                 if word[0] == "if":
                     remedy = "if and else are only for rules; join conditions with and or or"
                 if "not" in (word[0].lower(), self._text[:at].split()[-1].lower()):
-                    remedy = "write not in lower case, before what it denies"
+                    remedy = "write not in lower case, before the condition that it negates"
                 raise error_at(self._text, at, "an operator is missing", remedy)
             if is_leaf:
                 self._leaves[at] = self._leaf(word)
@@ -145,7 +145,7 @@ class Parser:
             yield (before := word)
 
     def _mask(self, word: re.Match[str]) -> str:
-        """What Python sees of a word that is no name or number."""
+        """What Python sees of a word that is neither a name nor a number."""
         return word[0]
 
     def condition(self, node: ast.expr, depth: int) -> Node:

@@ -31,7 +31,7 @@ def parse_rule(text: str, functions: Mapping[str, Signature]) -> tuple[str, Form
     head = _HEAD.match(text := text.strip())
     if head is None or head.end() == len(text):
         remedy = "write an output, = and a formula, as in heater = temp < target"
-        raise InvalidError("", f"{shown(text)} is no rule", remedy)
+        raise InvalidError("", f"{shown(text)} is not a rule", remedy)
     return head["quoted"] or head["name"], Formula(text, _RuleParser(text, head.end(), functions).tree())
 
 
@@ -113,12 +113,12 @@ class _RuleParser(Parser):
         if isinstance(number, Number) and not (is_duration and number.value):
             return number.value
         if not is_duration:
-            raise error_at(self._text, word.start(), f"{word['option']} is no number", "give one, such as 0.2")
+            raise error_at(self._text, word.start(), f"{word['option']} is not a number", "give one, such as 0.2")
         typed = f"{number.value:g}" if isinstance(number, Number) else (word["duration"] or "").strip("'\"")
         try:
             return parse_duration(typed if isinstance(value, ast.Name) or number else "")
         except ValueError as error:
-            raise error_at(self._text, word.start(), f"{word['option']} is no duration", str(error)) from None
+            raise error_at(self._text, word.start(), f"{word['option']} is not a duration", str(error)) from None
 
     def _arithmetic(self, node: ast.expr, operator: str, left: Node, right: Node) -> Node:
         """Products are left to the compiler, which knows whether a factor is a constant or a condition."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pi_neuron.errors import InvalidError
 from pi_neuron.network.model import Network
@@ -17,7 +18,7 @@ def part_for(network: Network, outputs: Collection[str]) -> Network:
     ports, layers = [port for port in network.outputs if port.name in outputs], list[Layer]()
     for layer in reversed(network.layers):
         if layer.activations[0].transfer.whole_layer and not needed.all():
-            layers.append(Layer(np.eye(layer.size)[needed], np.zeros(needed.sum()), "linear"))
+            layers.append(_passing_on(needed))
             needed = np.ones(layer.size, bool)
         used = layer.weights[needed].any(axis=0)
         used[0] |= not used.any()  # even a constant needs a row of weights
@@ -42,8 +43,8 @@ def require_joinable(network: Network) -> None:
 def side_by_side(networks: Sequence[Network], reserved: Collection[str] = ()) -> Network:
     """One network with the outputs of all. It runs as often as the quickest of them, and has no checks.
 
-    The first keeps its weights, scaling and gains, and the others are restated in its terms. A memory is renamed if its
-    name is taken or `reserved`. It is float32 only if all of them are, and they scale their inputs alike.
+    The first keeps its weights, scaling and gains, and the others' weights are converted to match. A memory is renamed
+    if its name is taken or `reserved`. The result is float32 only if all of them are, and they scale inputs alike.
     """
     if len(networks) > 1:
         for network in networks:
@@ -82,7 +83,7 @@ def followed_by(first: Network, second: Network, passed: Mapping[str, str]) -> N
         if port.name not in passed.values()
     }
     if carried:
-        beside = Layer(np.eye(len(carried)), np.zeros(len(carried)), "linear")
+        beside = _passing_on(np.ones(len(carried), bool))
         front = side_by_side([front, Network(carried, [beside], carried.values(), period=first.period)])
     # An output leaves as `a * scale + offset`, so `a` is that value as an input with the same port would see it.
     places = [front.output_names.index(carried.get(name, name)) for name in second.input_names]
@@ -92,7 +93,7 @@ def followed_by(first: Network, second: Network, passed: Mapping[str, str]) -> N
 
 
 def _finest_precision(networks: Sequence[Network]) -> str:
-    """float32 only if all use it and agree on their inputs' scaling, since restating that moves offsets into biases."""
+    """Where scalings differ, an offset moves into a bias, and float32 would lose a reading's last digits there."""
     scalings = {(port.of or port.name, port.offset, port.scale) for network in networks for port in network.inputs}
     agree = len(scalings) == len({source for source, _, _ in scalings})
     return "float32" if agree and all(network.precision == "float32" for network in networks) else "float64"
@@ -126,8 +127,12 @@ def _shared_inputs(
 
 def _padded(layers: Sequence[Layer], depth: int) -> list[Layer]:
     """Deepen a network with layers that pass its outputs on."""
-    size = layers[-1].size
-    return [*layers, *[Layer(np.eye(size), np.zeros(size), "linear")] * (depth - len(layers))]
+    return [*layers, *[_passing_on(np.ones(layers[-1].size, bool))] * (depth - len(layers))]
+
+
+def _passing_on(wanted: NDArray[np.bool_]) -> Layer:
+    """A layer that hands on the `wanted` ones of its inputs unchanged."""
+    return Layer(np.eye(len(wanted))[wanted], np.zeros(wanted.sum()), "linear")
 
 
 def _on_inputs(layer: Layer, own: Sequence[Port], shared: Sequence[Port], places: Sequence[int]) -> Layer:

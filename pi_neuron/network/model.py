@@ -1,4 +1,4 @@
-"""The network: immutable, and valid from the moment that it exists."""
+"""The network. It is validated when it is made, and cannot be changed afterwards."""
 
 import hashlib
 import struct
@@ -15,8 +15,6 @@ from pi_neuron.network.fast.folded import Folded
 from pi_neuron.network.fast.folding import fold
 from pi_neuron.network.numbers import Array, counted
 from pi_neuron.network.parts import TRANSPOSED, Check, Layer, Port, seconds_between
-
-__all__ = ["Check", "Layer", "Network", "Port", "refuse_past_limit"]
 
 LIMITS = {"parameters": 500_000, "layers": 64, "checks": 1_000, "memories": MOST_MEMORIES}
 SHORTEST_PERIOD, LONGEST_PERIOD = 0.01, 3600.0
@@ -101,7 +99,7 @@ class Network:
 
     @cached_property
     def digest(self) -> str:
-        """SHA-256 of the canonical form (docs/model-format.md), in hexadecimal."""
+        """SHA-256 of the canonical form (docs/architecture.md), in hexadecimal."""
         return hashlib.sha256(b"".join(self._canonical_form())).hexdigest()
 
     def with_memories(self, memories: Iterable[Port], period: float | None) -> "Network":
@@ -119,7 +117,7 @@ class Network:
         return self._folded.compile()
 
     def fold(self, input_order: Sequence[str] | None = None) -> Folded:
-        """The finished arrays of the forward pass, for values that arrive in `input_order`.
+        """Prepare the fast forward pass, for values that arrive in `input_order`.
 
         That order names all the model's inputs, and may name others, which are ignored.
         """
@@ -205,7 +203,7 @@ class Network:
             raise InvalidError(
                 f"checks[{row}].outputs[{column}]",
                 f"the model gives {actual[row, column]:.7g} for {shown(self.output_names[column])}",
-                f"the check expects {expected[row, column]:.7g}: mend the model, or else the check",
+                f"the check expects {expected[row, column]:.7g}: correct the model or the check",
             )
 
     def _canonical_form(self) -> Iterator[bytes]:

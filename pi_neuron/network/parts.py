@@ -1,4 +1,4 @@
-"""What a network is made of. Each part checks itself, and locates errors relative to itself."""
+"""The parts of a network: ports, layers and checks. Each validates its own values, and its errors name the key."""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -112,6 +112,10 @@ class Layer:
     def activations(self) -> tuple[Activation, ...]:
         """The function of each neuron."""
         return self.activation if isinstance(self.activation, tuple) else (self.activation,) * self.size
+
+    @property
+    def distinct_activations(self) -> set[Activation]:
+        return set(self.activation) if isinstance(self.activation, tuple) else {self.activation}
 
     @property
     def activation_runs(self) -> list[tuple[Activation, slice]]:

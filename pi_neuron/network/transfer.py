@@ -12,6 +12,7 @@ from pi_neuron.network.forward import sigmoid
 from pi_neuron.network.numbers import Array, finite_number
 
 HALF_PI = math.pi / 2
+FAR = 1e300  # stands for an infinite net input, at which some formulas give NaN
 SILU_LOWEST_AT = -1.278464542761074
 
 
@@ -25,6 +26,7 @@ class Transfer:
     default: float | None = None
     jumps: bool = False  # true for a step function
     whole_layer: bool = False  # true if each output depends on every net input of the layer
+    keeps_whole: bool = False  # true if a whole number in gives a whole number out
     turn: float = 0.0  # on each side of this net input, the function only rises or only falls
 
 
@@ -49,11 +51,11 @@ FUNCTIONS = {
     # heaviside passes NaN on, where a comparison would turn it into a plausible 0.
     "hardlim": Transfer(lambda n, _: np.heaviside(n, 1), lambda n, a, _: np.zeros_like(n), jumps=True),
     "hardlims": Transfer(lambda n, _: 2 * np.heaviside(n, 1) - 1, lambda n, a, _: np.zeros_like(n), jumps=True),
-    "satlin": Transfer(lambda n, _: np.clip(n, 0, 1), lambda n, a, _: (n > 0) & (n < 1)),
-    "satlins": Transfer(lambda n, _: np.clip(n, -1, 1), lambda n, a, _: abs(n) < 1),
-    "relu": Transfer(lambda n, _: np.maximum(n, 0), lambda n, a, _: n > 0),
-    "linear": Transfer(lambda n, _: n, lambda n, a, _: np.ones_like(n)),
-    "tribas": Transfer(lambda n, _: np.maximum(1 - abs(n), 0), lambda n, a, _: -np.sign(n) * (a > 0)),
+    "satlin": Transfer(lambda n, _: np.clip(n, 0, 1), lambda n, a, _: (n > 0) & (n < 1), keeps_whole=True),
+    "satlins": Transfer(lambda n, _: np.clip(n, -1, 1), lambda n, a, _: abs(n) < 1, keeps_whole=True),
+    "relu": Transfer(lambda n, _: np.maximum(n, 0), lambda n, a, _: n > 0, keeps_whole=True),
+    "linear": Transfer(lambda n, _: n, lambda n, a, _: np.ones_like(n), keeps_whole=True),
+    "tribas": Transfer(lambda n, _: np.maximum(1 - abs(n), 0), lambda n, a, _: -np.sign(n) * (a > 0), keeps_whole=True),
     "leaky_relu": Transfer(
         lambda n, alpha: np.where(n >= 0, n, alpha * n),
         lambda n, a, alpha: np.where(n >= 0, 1, alpha),
@@ -144,6 +146,13 @@ class Activation:
         with np.errstate(all="ignore"):
             return np.asarray(self.transfer.formula(n, self.parameter or 0.0), n.dtype)
 
+    def extremes(self, low: Array | float, high: Array | float, largest: float = 1e150) -> tuple[Array, Array]:
+        """The least and the greatest output for net inputs from `low` to `high`. Past `largest`, they are infinite."""
+        turn = np.minimum(np.maximum(self.transfer.turn, low), high)
+        values = self(np.minimum(np.maximum(np.array([low, turn, high]), -FAR), FAR))
+        least, greatest = values.min(axis=0), values.max(axis=0)
+        return np.where(least < -largest, -np.inf, least), np.where(greatest > largest, np.inf, greatest)
+
     def derivative(self, net_input: Array, output: Array) -> Array:
         """The slope of each output against its own net input. `output` is `self(net_input)`."""
         with np.errstate(all="ignore"):
@@ -154,3 +163,6 @@ class Activation:
         if self.name == "softmax":  # each of its outputs depends on every net input
             return np.asarray(output * (gradient - (gradient * output).sum(axis=-1, keepdims=True)))
         return gradient * self.derivative(net_input, output)
+
+
+LINEAR = Activation("linear")

@@ -18,7 +18,7 @@ from pi_neuron.proof.steps import Step
 
 Indices = NDArray[np.intp]
 
-# The numbers that one substitution holds at a time, to stay in the cache; or for a wide layer, at least this many rows.
+# A substitution works on this many numbers at a time, to stay in the cache, but on no fewer than this many rows.
 BLOCK_NUMBERS, LEAST_ROWS = 16_384, 16
 
 
@@ -49,8 +49,8 @@ class Enclosure:
     """What the network can do in each of `boxes`, whose net inputs' ranges are narrowed in place.
 
     `low` and `high` enclose the outputs. `is_empty` marks boxes with no input within the region's limits, and
-    `may_overflow` those of which nothing is sure. `influence` is how much each input widens the neurons that bend.
-    A rough enclosure has intervals alone.
+    `may_overflow` those in which the bounds cannot be trusted. `influence` is how much each input widens the ranges
+    of the neurons that are not linear in the box. With `is_rough`, only plain intervals are computed.
     """
 
     def __init__(
@@ -72,7 +72,7 @@ class Enclosure:
 
         self._offset, self._scale = np.array([(port.offset, port.scale) for port in network.outputs]).T
         ends = [end * self._scale + self._offset for end in (low, high)]
-        if (is_sigmoid := steps[-1].uses("sigmoid")).any():  # the fast pass may scale its tanh instead
+        if (is_sigmoid := steps[-1].sigmoids).any():  # the fast pass may scale its tanh instead
             half = self._scale / 2
             ends += [np.where(is_sigmoid, (2 * end - 1) * half + (half + self._offset), ends[0]) for end in (low, high)]
         self.low, self.high = np.min(ends, axis=0), np.max(ends, axis=0)
@@ -131,7 +131,7 @@ class Enclosure:
         self.influence[owners[firsts]] += np.add.reduceat(spread, firsts)
 
     def _substituted(self, weights: Array, owners: Indices) -> tuple[Array, Array]:
-        """From weights on the latest layer's outputs to weights on the inputs, and constants, that give no more."""
+        """Turn weighted sums of the latest layer's outputs into linear lower bounds in the inputs, with constants."""
         constants = np.full(len(weights), -TINY)
         self._deadline.check()
         for step, slope, more_slope, start, more_start, shares in reversed(self._done):

@@ -18,7 +18,7 @@ class TooManyCases(Exception):
 
 
 @dataclass(frozen=True)
-class Sum:
+class LinearSum:
     """A weighted sum of names. `sizes` has the weights as they would be if nothing cancelled, to bound rounding.
 
     It is exact if evaluating it, as the user wrote it, rounds nothing that could change its sign.
@@ -29,29 +29,31 @@ class Sum:
     is_exact: bool = False
 
     @classmethod
-    def of(cls, name: str, weight: float = 1.0) -> "Sum":
+    def of(cls, name: str, weight: float = 1.0) -> "LinearSum":
         return cls({name: weight}, {name: abs(weight)}, is_exact=True)
 
-    def times(self, factor: float) -> "Sum":
-        return Sum(
+    def times(self, factor: float) -> "LinearSum":
+        return LinearSum(
             {name: weight * factor for name, weight in self.weights.items()},
             {name: size * abs(factor) for name, size in self.sizes.items()},
             self.is_exact and abs(factor) == 1,
         )
 
-    def plus(self, other: "Sum") -> "Sum":
+    def plus(self, other: "LinearSum") -> "LinearSum":
         names = self.weights | other.weights
         sizes = {name: self.sizes.get(name, 0) + other.sizes.get(name, 0) for name in names}
         terms = sum(size != 0 for size in (*self.sizes.values(), *other.sizes.values()))
         # A rounded sum of two numbers keeps its sign, but two constants are rounded before anything is compared.
         is_exact = self.is_exact and other.is_exact and terms <= 2 and terms == sum(map(bool, sizes.values()))
-        return Sum({name: self.weights.get(name, 0) + other.weights.get(name, 0) for name in names}, sizes, is_exact)
+        return LinearSum(
+            {name: self.weights.get(name, 0) + other.weights.get(name, 0) for name in names}, sizes, is_exact
+        )
 
 
 class Inequality(NamedTuple):
     """`total < 0` if it is strict, or else `total <= 0`."""
 
-    total: Sum
+    total: LinearSum
     is_strict: bool
 
 
@@ -91,26 +93,28 @@ def _compared(operator: str, left: Node, right: Node) -> list[Case]:
     return _limited(cases())
 
 
-def _pieces(node: Node) -> list[tuple[Case, Sum]]:
+def _pieces(node: Node) -> list[tuple[Case, LinearSum]]:
     """The node's value as a sum, in each of the cases that an `abs` or a condition within it makes."""
     if isinstance(node, Number):
-        return [((), Sum.of(ONE, node.value))]
+        return [((), LinearSum.of(ONE, node.value))]
     if isinstance(node, Name):
-        return [((), Sum.of(node.name))]
+        return [((), LinearSum.of(node.name))]
     if node.operator == "abs":
         signed = ((case, total.times(sign)) for case, total in _pieces(node.operands[0]) for sign in (1, -1))
         return _limited(((*case, Inequality(total.times(-1), False)), total) for case, total in signed)
     if node.operator in ARITHMETIC:
         return _limited((case, _worked_out(node.operator, a, b)) for case, a, b in _pairs(*node.operands))
-    return _limited((case, Sum.of(ONE, float(truth))) for truth in (True, False) for case in cases_of(node, truth))
+    return _limited(
+        (case, LinearSum.of(ONE, float(truth))) for truth in (True, False) for case in cases_of(node, truth)
+    )
 
 
-def _pairs(left: Node, right: Node) -> Iterator[tuple[Case, Sum, Sum]]:
+def _pairs(left: Node, right: Node) -> Iterator[tuple[Case, LinearSum, LinearSum]]:
     seconds = _pieces(right)
     return ((case + more, first, second) for case, first in _pieces(left) for more, second in seconds)
 
 
-def _worked_out(operator: str, left: Sum, right: Sum) -> Sum:
+def _worked_out(operator: str, left: LinearSum, right: LinearSum) -> LinearSum:
     """The parser lets only a number multiply or divide."""
     if operator in "+-":
         return left.plus(right.times(1 if operator == "+" else -1))

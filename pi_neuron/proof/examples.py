@@ -11,13 +11,15 @@ from pi_neuron.formula.tree import Node
 from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import Array
 from pi_neuron.proof.clock import Deadline
-from pi_neuron.proof.region import Region, Span
+from pi_neuron.proof.region import InputRange, Region
 
-# A miss by less than this may be rounding's doing.
+# A difference below this may come from float64's rounding alone.
 HAIR = 1e-9
 
 
-class Example(NamedTuple):
+class Evaluation(NamedTuple):
+    """One set of inputs, and the outputs that the real forward pass gives for it."""
+
     inputs: dict[str, float]
     outputs: dict[str, float]
 
@@ -25,7 +27,7 @@ class Example(NamedTuple):
 class Judge:
     """Runs the network as a controller does, and the conditions as they are written."""
 
-    def __init__(self, network: Network, spans: dict[str, Span], when: Node | None, then: Node) -> None:
+    def __init__(self, network: Network, spans: dict[str, InputRange], when: Node | None, then: Node) -> None:
         self._network, self._names = network, list(spans)
         self._low, self._high, self._whole = np.array(list(spans.values()), float).T
         names = [*spans, *network.output_names]
@@ -35,15 +37,15 @@ class Judge:
     def _step(self) -> Callable[[Sequence[float]], list[float]]:
         return self._network.compile()
 
-    def example(self, point: Array) -> Example:
+    def example(self, point: Array) -> Evaluation:
         values = (point + 0.0).tolist()  # -0.0 reads badly
         outputs = self._step(values[: len(self._network.inputs)])
-        return Example(
+        return Evaluation(
             dict(zip(self._names, values, strict=True)), dict(zip(self._network.output_names, outputs, strict=True))
         )
 
     def breaks(self, point: Array) -> bool:
-        """An output that is not a number meets no requirement."""
+        """Whether the requirement is broken at this point. An output of NaN breaks any requirement."""
         values = (point + 0.0).tolist()
         values += self._step(values[: len(self._network.inputs)])
         return (self._when is None or self._when(values) != 0) and not abs(self._then(values)) > 0
@@ -55,8 +57,8 @@ class Judge:
         misses = np.where(np.isnan(goals), -np.inf, goals).max(axis=1, initial=-np.inf)
         return np.where((region.limits.at(points) <= HAIR).all(axis=1), misses, np.inf)
 
-    def counterexample(self, points: Array, misses: Array, deadline: Deadline) -> Example | None:
-        """The roundest point that breaks the requirement, near one of the likeliest few."""
+    def counterexample(self, points: Array, misses: Array, deadline: Deadline) -> Evaluation | None:
+        """Look near the few likeliest points for one that breaks the requirement, with as few digits as possible."""
         likeliest = np.argsort(misses, kind="stable")[:4]
         for point in points[likeliest[misses[likeliest] <= HAIR]]:
             for nearby in self._around(point):
@@ -66,7 +68,7 @@ class Judge:
         return None
 
     def _around(self, point: Array) -> Iterator[Array]:
-        """Round points first. A point on the edge of `when` is also moved off it, an input at a time."""
+        """Points near this one, the most rounded first. Inputs are also nudged, to get off the edge of `when`."""
         movable = np.flatnonzero(self._whole == 0)[:8]
         for digits in (0, 1, 2, 3, 4, 6, 9, 12, None):
             rounded = point if digits is None else np.round(point, digits)

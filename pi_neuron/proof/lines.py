@@ -12,17 +12,16 @@ from pi_neuron.proof.region import Flags
 from pi_neuron.proof.rounding import LARGEST, Rounding
 
 JUST_BELOW_ZERO = -math.ulp(0.0)
-FAR = 1e300
 SILU_INFLECTION = 2.399357280515467
-# Even in float32, these never pass the ends of their range, and those that are straight round nothing.
+# Even in float32, these functions never leave their range, and the piecewise linear ones add no rounding.
 _EXACT_ENDS = {"sigmoid", "tanh", "hardlim", "hardlims", "relu", "linear", "satlin", "satlins"}
 
 
 class Shape(NamedTuple):
     """Between its `knots`, a function only rises or only falls, and bends only one way.
 
-    A straight one does not bend between them. A centred one stays on one side of f(0) for each sign of n, even
-    when it is rounded. One that dips has its least value in a trough, which rounding may deepen.
+    `is_straight` means that it is linear between them. `is_centred` means that it stays on one side of f(0) for each
+    sign of n, even when rounded. `dips` means that its least value is in a trough, which rounding may deepen.
     """
 
     knots: tuple[float, ...]
@@ -58,8 +57,8 @@ class Lines(NamedTuple):
     high_start: Array
 
 
-class Curve:
-    """A function of one neuron's net input. Its methods take the ends of that input's range, as arrays."""
+class CurveBounds:
+    """Bounds on one transfer function. The methods take the ends of the net input's range, as arrays."""
 
     def __init__(self, function: Activation, rounding: Rounding) -> None:
         shape = SHAPES[function.name]
@@ -67,9 +66,8 @@ class Curve:
         self._shape = shape if isinstance(shape, Shape) else shape(function.parameter or 0.0)
         self._knots = np.array(self._shape.knots)[:, None, None]
         if not self._shape.is_straight:
-            self._at_zero, *extremes = function(np.array([0, -FAR, FAR, *self._shape.knots]))
-            greatest = max(extremes) if max(extremes) < LARGEST else np.inf
-            self._least, self._greatest = self._widened(np.array(min(extremes)), np.array(greatest))
+            self._at_zero = function(np.zeros(1))
+            self._least, self._greatest = self._widened(*function.extremes(-np.inf, np.inf, LARGEST))
             if self._shape.dips:
                 self._least = self._least - self._error(self._least)
 
@@ -84,9 +82,7 @@ class Curve:
         """The least and the greatest value that the real pass can give."""
         if self._function.name == "relu":  # the commonest in large networks
             return np.maximum(low, 0), np.maximum(high, 0)
-        values = self._function(self._corners(np.maximum(low, -FAR), np.minimum(high, FAR)))
-        least, greatest = values.min(axis=0), values.max(axis=0)
-        least[least < -self._rounding.largest], greatest[greatest > self._rounding.largest] = -np.inf, np.inf
+        least, greatest = self._function.extremes(low, high, self._rounding.largest)
         if self._shape.is_straight:
             return self._widened(least, greatest)
         least = np.maximum(least - self._error(least), self._least)
@@ -109,7 +105,7 @@ class Curve:
             return best
         n, floor, ceiling, slopes = self._outline(low, high)
         middle = (low + high) / 2
-        for slope in slopes:  # one that is not a number never wins
+        for slope in slopes:  # a NaN slope fails both comparisons, so it is never taken
             below, above = (floor - slope * n).min(axis=0), (ceiling - slope * n).max(axis=0)
             lifts = slope * middle + below > best.low_slope * middle + best.low_start
             lowers = slope * middle + above < best.high_slope * middle + best.high_start
@@ -122,7 +118,7 @@ class Curve:
         return best
 
     def _outline(self, low: Array, high: Array) -> tuple[Array, Array, Array, list[Array]]:
-        """Points, each with a floor and a ceiling, whose convex hull holds the function; and slopes worth trying."""
+        """Net inputs, a floor and a ceiling at each whose convex hull encloses the function, and slopes to try."""
         n = self._corners(low, high)
         if self._shape.is_straight:
             a = self._function(n)
@@ -168,7 +164,7 @@ def _halved(points: Array) -> Array:
 
 
 def compet_ends(low: Array, high: Array) -> tuple[Array, Array]:
-    """A neuron may win unless another surely beats it, and must win if no other may. The first wins a tie."""
+    """Bounds on compet. A neuron may win unless another surely beats it, and must win if no other may."""
     nothing = np.full((len(low), 1), -np.inf)
     before = np.maximum.accumulate(np.hstack([nothing, low[:, :-1]]), axis=1)
     may_win = ~((high < low.max(axis=1, keepdims=True)) | (high <= before))
@@ -177,7 +173,7 @@ def compet_ends(low: Array, high: Array) -> tuple[Array, Array]:
 
 
 def softmax_ends(low: Array, high: Array, rounding: Rounding) -> tuple[Array, Array]:
-    """A share is least when its own net input is least and all the others are greatest."""
+    """Bounds on softmax. An output is least when its own net input is least and all the others are greatest."""
 
     def share(own: Array, others: Array) -> Array:
         nothing = np.full((len(own), 1), -np.inf)
@@ -191,7 +187,7 @@ def softmax_ends(low: Array, high: Array, rounding: Rounding) -> tuple[Array, Ar
 
 
 def softmax_lines(low: Array, high: Array, least: Array, greatest: Array, rounding: Rounding) -> tuple[Lines, Array]:
-    """The tangent plane at the middle, and the shares there. The lines are in `n - shares . n`, not in `n`."""
+    """Softmax's tangent plane at the middle, and its outputs (`shares`) there. The lines take `n - shares . n`."""
     middle = (low + high) / 2
     shares = Activation("softmax")(middle)
     # Along a step d, a share's second derivative is at most the share times (max d - min d) squared.

@@ -14,11 +14,9 @@ from pi_neuron.proof.cases import MOST_CASES, TooManyCases, cases_of
 from pi_neuron.proof.clock import Deadline, OutOfTime
 from pi_neuron.proof.examples import Judge
 from pi_neuron.proof.ranges import enclose
-from pi_neuron.proof.region import Region, Span
+from pi_neuron.proof.region import InputRange, Region
 from pi_neuron.proof.search import Search
 from pi_neuron.proof.steps import steps_of
-
-__all__ = ["Span", "Verdict", "decide", "output_ranges"]
 
 # The most that waiting boxes may take. From a quarter of it on, the search goes deepest first.
 MOST_BYTES = 64_000_000
@@ -39,7 +37,9 @@ class Verdict:
     lacks_margin: bool = False  # it is undecided because rounding decides
 
 
-def decide(network: Network, domain: Mapping[str, Span], when: Node | None, then: Node, seconds: float) -> Verdict:
+def decide(
+    network: Network, domain: Mapping[str, InputRange], when: Node | None, then: Node, seconds: float
+) -> Verdict:
     """Whether `then` is true for all inputs in `domain` for which `when` is.
 
     `domain` has the network's inputs and any other input that the conditions name. An input that neither it nor the
@@ -68,11 +68,11 @@ def decide(network: Network, domain: Mapping[str, Span], when: Node | None, then
             return _undecided(searches, "the time ran out; allow more time, narrow")
 
 
-def output_ranges(network: Network, domain: Mapping[str, Span], seconds: float) -> dict[str, tuple[float, float]]:
+def output_ranges(network: Network, domain: Mapping[str, InputRange], seconds: float) -> dict[str, tuple[float, float]]:
     """For each output, a range that encloses every number that the network can give for inputs in `domain`."""
     deadline = Deadline(max(seconds, LEAST_RANGE_SECONDS))
     spans = {
-        name: Span(max(low, -sys.float_info.max), min(high, sys.float_info.max), whole)
+        name: InputRange(max(low, -sys.float_info.max), min(high, sys.float_info.max), whole)
         for name, (low, high, whole) in ((name, domain[name]) for name in network.input_names)
     }
     with np.errstate(all="ignore"):
@@ -99,6 +99,7 @@ def _searched(searches: list[Search]) -> Verdict:
 
 
 def _undecided(searches: list[Search], opening: str) -> Verdict:
+    """The verdict with its advice. `opening` begins that advice, unless overflow or rounding is the cause."""
     verdict = _obstacle(searches, opening)
     if any(search.rounding.is_float32 for search in searches):
         advice = f'{verdict.advice}; or remove "precision" from the model, since float32 needs a wider margin'
@@ -115,7 +116,7 @@ def _obstacle(searches: list[Search], opening: str) -> Verdict:
         at, gives = (" and ".join(f"{name} {value:g}" for name, value in [*part.items()][:8]) for part in close_call)
         advice = (
             f"it has no margin, so rounding decides: at {at} it gives {gives}; "
-            "let `when` cover a little less or `then` allow a little more, such as 0.001"
+            "make `when` a little narrower or `then` a little looser, for example by 0.001"
         )
         return Verdict("undecided", advice=advice, lacks_margin=True)
     gap = max((gap for search in searches for _, gap in search.waiting), default=math.inf)

@@ -1,4 +1,4 @@
-"""Encloses all that a network can give, halving the boxes that stretch the enclosure most."""
+"""Finds a range for each output, and tightens it by halving the boxes whose bounds are loosest."""
 
 from contextlib import suppress
 
@@ -8,7 +8,7 @@ from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import Array
 from pi_neuron.proof.bounds import Enclosure
 from pi_neuron.proof.clock import Deadline, OutOfTime
-from pi_neuron.proof.region import Region
+from pi_neuron.proof.region import Region, least_in_box
 from pi_neuron.proof.search import boxes_in_a_round, halved, scores_of, whole_box
 from pi_neuron.proof.steps import Step
 
@@ -31,7 +31,7 @@ def enclose(network: Network, steps: list[Step], region: Region, deadline: Deadl
             if done and count <= 64 and not enclosure.may_overflow.any():
                 signs = np.vstack([np.eye(count), -np.eye(count)])
                 weights, constants = enclosure.below(np.zeros((2 * count, width)), signs)
-                least = np.minimum(weights * boxes.low[:, None], weights * boxes.high[:, None]).sum(axis=2) + constants
+                least = least_in_box(weights, boxes.low[:, None], boxes.high[:, None]) + constants
                 ends = np.where(np.isfinite(least), np.maximum(ends, least), ends)
             best = np.maximum(best, np.minimum(settled, ends.min(axis=0)))
             if enclosure.may_overflow.any():

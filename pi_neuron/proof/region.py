@@ -15,11 +15,11 @@ from pi_neuron.proof.rounding import FLOAT64, TINY
 
 Flags = NDArray[np.bool_]
 
-# A condition has fewer operations than characters. The user's evaluation rounds them, and so does the proof.
+# A condition has fewer operations than characters. Each is rounded twice: when it is evaluated, and in the proof.
 CONDITION_ROUNDING = 2 * MAX_LENGTH * FLOAT64
 
 
-class Span(NamedTuple):
+class InputRange(NamedTuple):
     """The values that an input can take. With `whole`, they are only 0 or 1."""
 
     low: float
@@ -59,9 +59,12 @@ class Rows:
 
 
 class Region:
-    """`limits` are the case's inequalities among inputs alone, and `goals` are those that name an output."""
+    """Where a counterexample may lie: a box from `low` to `high`, and inequalities that it would have to meet.
 
-    def __init__(self, case: Case, spans: Mapping[str, Span], output_names: Sequence[str]) -> None:
+    `limits` are the inequalities among inputs alone, and `goals` are those that name an output.
+    """
+
+    def __init__(self, case: Case, spans: Mapping[str, InputRange], output_names: Sequence[str]) -> None:
         self.names = list(spans)
         on_inputs = [each for each in case if set(each.total.weights).isdisjoint(output_names)]
         self.low, self.high, whole = np.array(list(spans.values()), float).T.copy()
@@ -73,7 +76,7 @@ class Region:
         self.is_empty = bool((self.low > self.high).any())
         if not self.is_empty:
             self._require_finite()
-        # The box already stands for what is exact and names one input.
+        # An exact inequality on one input has already narrowed the box, so it is left out.
         self.limits = Rows([e for e in on_inputs if not (e.total.is_exact and len(_named(e)) == 1)], self.names)
         self.goals = Rows([each for each in case if each not in on_inputs], [*self.names, *output_names])
         self.sizes = np.maximum(-self.low, self.high)
@@ -86,7 +89,7 @@ class Region:
         Adding a multiple of a limit can only lower a sum where that limit is met (Lagrangian duality). The best
         multiple is exact for one limit. Several are tried alone, and one on top of the other.
         """
-        plain = _Bound(weights, np.zeros(len(weights)), _least_in_box(weights, low, high))
+        plain = _Bound(weights, np.zeros(len(weights)), least_in_box(weights, low, high))
         best = stacked = plain
         for row in self._diagonals:
             stacked = self._with_limit(stacked, row, low, high)
@@ -100,7 +103,7 @@ class Region:
         if len(self.limits):
             weights = np.concatenate([weights, np.tile(self.limits.weights, (len(low), 1, 1))], axis=1)
             constants = np.hstack([constants, np.tile(self._constants, (len(low), 1))])
-        spare = -_least_in_box(weights, low[:, None], high[:, None]) - constants
+        spare = -least_in_box(weights, low[:, None], high[:, None]) - constants
         spare += (CONDITION_ROUNDING + len(self.names) * FLOAT64) * (abs(weights) @ self.sizes + abs(constants)) + TINY
         room = np.where(np.isfinite(spare), spare, np.inf)[..., None] / abs(weights)
         rising, falling = (
@@ -115,7 +118,7 @@ class Region:
             multiple = np.maximum(-start.weights[:, column] / limit[column], 0)
             weights = start.weights + multiple[:, None] * limit
             constant = start.constant + multiple * self._constants[row]
-            best = best.or_better(_Bound(weights, constant, _least_in_box(weights, low, high) + constant))
+            best = best.or_better(_Bound(weights, constant, least_in_box(weights, low, high) + constant))
         return best
 
     def _narrow(self, inequality: Inequality) -> None:
@@ -166,6 +169,6 @@ def _named(inequality: Inequality) -> list[str]:
     return [name for name in inequality.total.weights if name != ONE]
 
 
-def _least_in_box(weights: Array, low: Array, high: Array) -> Array:
+def least_in_box(weights: Array, low: Array, high: Array) -> Array:
     least: Array = np.einsum("...i->...", np.minimum(weights * low, weights * high))
     return least

@@ -10,8 +10,7 @@ LARGEST = 1e60
 # What underflow can lose, even after it is multiplied by a number as large as LARGEST.
 TINY = 1e-200
 
-
-# The same limit for float32, whose range ends near 3e38. The real pass multiplies at most three such numbers.
+# LARGEST for float32, whose range ends near 3e38. The real pass multiplies at most three such numbers.
 LARGEST_IN_FLOAT32 = 1e12
 
 

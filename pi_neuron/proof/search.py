@@ -8,7 +8,7 @@ from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import Array
 from pi_neuron.proof.bounds import Boxes, Enclosure
 from pi_neuron.proof.clock import Deadline
-from pi_neuron.proof.examples import HAIR, Example, Judge, within_limits
+from pi_neuron.proof.examples import HAIR, Evaluation, Judge, within_limits
 from pi_neuron.proof.lines import JUST_BELOW_ZERO
 from pi_neuron.proof.region import Flags, Region
 from pi_neuron.proof.steps import Step
@@ -48,7 +48,7 @@ def halved(region: Region, boxes: Boxes, scores: Array) -> tuple[Boxes, Array]:
 
 
 def scores_of(region: Region, boxes: Boxes, enclosure: Enclosure, weights: Array) -> Array:
-    """How much halving each input promises. Its own width counts a little, so that none is left out for ever."""
+    """Score each input by how much halving it should help. Its width counts a little, so that each is cut in time."""
     widths = boxes.high - boxes.low
     parts = (abs(weights) * widths, enclosure.influence, np.where(widths > 0, widths / (region.high - region.low), 0))
     bound, bends, width = (np.nan_to_num(part / part.sum(axis=1, keepdims=True), posinf=0) for part in parts)
@@ -70,10 +70,10 @@ class Search:
         # Each entry has the most by which its boxes may break the requirement.
         self.waiting: deque[tuple[Boxes, float]] = deque([(root, np.inf)])
         self.bytes = _bytes(root)
-        self.close_call: Example | None = None
+        self.close_call: Evaluation | None = None
         self.overflows, self.rounding = False, steps[0].rounding
 
-    def advance(self, deepest_first: bool) -> Example | None:
+    def advance(self, deepest_first: bool) -> Evaluation | None:
         """Work on one round of boxes. Taking the deepest first needs less memory, but finds counterexamples later."""
         taken: list[Boxes] = []
         for boxes, _ in reversed(self.waiting) if deepest_first else self.waiting:
@@ -88,7 +88,7 @@ class Search:
         self._rounds += 1
         return found
 
-    def _examine(self, boxes: Boxes) -> tuple[Example | None, list[tuple[Boxes, float]]]:
+    def _examine(self, boxes: Boxes) -> tuple[Evaluation | None, list[tuple[Boxes, float]]]:
         region = self._region
         if self._rounds == 1 and (found := self._sample()):
             return found, []
@@ -110,7 +110,7 @@ class Search:
         if found := self._judge.counterexample(points, misses, self._deadline):
             return found, []
 
-        # Bounds cannot settle a tie, but at a single point the real pass can.
+        # A box that is a single point is settled by the real forward pass, even where the bounds cannot decide.
         is_point = (boxes.low == boxes.high).all(axis=1)
         for point in boxes.low[is_point]:
             if self._judge.breaks(point):
@@ -137,7 +137,11 @@ class Search:
         return None, [(boxes.take(slice(at, at + self._batch)), float(gaps[goes_on].max())) for at in starts]
 
     def _bound(self, boxes: Boxes, enclosure: Enclosure) -> tuple[Flags, Array, Array, Boxes]:
-        """Which boxes stay open; the gap and the weights of the goal nearest to ruling each out; and smaller boxes."""
+        """Try to rule out each box.
+
+        Return which boxes stay open, the gap by which the best bound of each fell short, that bound's weights on the
+        inputs, and the boxes shrunk to the part that is not ruled out.
+        """
         region, goals, (count, width) = self._region, self._region.goals, boxes.low.shape
         is_sure = ~enclosure.may_overflow
         is_out = region.limits.least(boxes.low, boxes.high)[1].any(axis=1) | enclosure.is_empty
@@ -160,7 +164,7 @@ class Search:
         return ~is_out & (low <= high).all(axis=1), gaps, leads, boxes._replace(low=low, high=high)
 
     def _hangs_on_a_threshold(self, boxes: Boxes) -> Flags:
-        """Which boxes would be ruled out, but for a net input that passes the threshold of a jump by a hair."""
+        """Which boxes would be ruled out, but for a net input that passes a step function's threshold by HAIR."""
         low, high = boxes.net_low, boxes.net_high
         crosses = np.concatenate([step.jumps for step in self._steps]) & (low < 0) & (high >= 0)
         falls, rises = crosses & (high <= HAIR), crosses & (high > HAIR) & (low >= -HAIR)
@@ -172,7 +176,7 @@ class Search:
             )[0]
         return hangs
 
-    def _float32_close_call(self, boxes: Boxes, points: Array, misses: Array) -> Example | None:
+    def _float32_close_call(self, boxes: Boxes, points: Array, misses: Array) -> Evaluation | None:
         """One of the likeliest points, if even the tiniest box around it stays open, so that halving cannot end.
 
         float32 may round by far more than HAIR, and by how much depends on the network. So the bounds are asked.
@@ -186,7 +190,7 @@ class Search:
         is_open = self._bound(boxes, enclosure)[0] & ~enclosure.may_overflow & (boxes.low < boxes.high).any(axis=1)
         return self._judge.example(points[is_open.argmax()]) if is_open.any() else None
 
-    def _sample(self) -> Example | None:
+    def _sample(self) -> Evaluation | None:
         region = self._region
         shares = np.random.default_rng(0).random((min(SAMPLES, 4 * self._batch), len(region.low)))
         points = within_limits(region, region.low * (1 - shares) + region.high * shares, region.low, region.high)

@@ -1,6 +1,6 @@
 """A network's layers as a proof sees them: gains and input scaling folded in, with the rounding of each sum."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from pi_neuron.network.numbers import Array
 from pi_neuron.network.parts import Layer
 from pi_neuron.network.transfer import Activation
 from pi_neuron.proof.clock import Deadline
-from pi_neuron.proof.lines import JUST_BELOW_ZERO, Curve, Lines, compet_ends, softmax_ends, softmax_lines
+from pi_neuron.proof.lines import JUST_BELOW_ZERO, CurveBounds, Lines, compet_ends, softmax_ends, softmax_lines
 from pi_neuron.proof.region import Flags, Rows
 from pi_neuron.proof.rounding import LARGEST, TINY, Rounding, rounding_of
 
@@ -17,7 +17,8 @@ from pi_neuron.proof.rounding import LARGEST, TINY, Rounding, rounding_of
 class Step:
     """One layer, for sources that it scales by `(x - offset) / scale`.
 
-    `counts` has the largest size of each source that is always a whole number, and LARGEST for the others.
+    A source is an input of the layer. `counts` has the largest absolute value of each source that is always a whole
+    number, and LARGEST for the others. Sums of small whole numbers are exact, so they need no allowance for rounding.
     """
 
     def __init__(
@@ -33,14 +34,14 @@ class Step:
         self._centre, offset_size = np.zeros_like(offset), abs(offset)
         if rounding.is_float32:
             self._centre, offset_size = offset, 2 * abs(offset) * rounding.of_scaling / rounding.of_sum
-        # The fast pass works a sigmoid as 1/2 + tanh / 2, and moves the first half into the next bias.
+        # The fast pass computes a sigmoid as 1/2 + tanh / 2, and moves the first half into the next bias.
         self._constant_size = (
             abs(layer.gain * layer.biases) + self.sizes @ (offset_size + from_sigmoid) + rounding.least_size
         )
 
         used = layer.weights != 0
         factors = (layer.weights, layer.biases, np.array([layer.gain]), scale, offset)
-        steepest = max(function.steepness for function in set(_functions(layer)))
+        steepest = max(function.steepness for function in layer.distinct_activations)
         largest = max(steepest, 1 / abs(scale).min(), *(abs(each).max() for each in factors))
         self.may_overflow = largest > rounding.largest
         self._may_underflow = (used & (np.minimum(self.sizes, abs(layer.weights)) < 1 / LARGEST)).any(axis=1)
@@ -62,21 +63,24 @@ class Step:
         self._is_difference = (used.sum(axis=1) == 2) & (layer.weights.sum(axis=1) == 0) & (layer.biases == 0)
         self._never_shrinks = (abs(layer.weights).max(axis=1) >= 1) & (abs(layer.gain) >= 1)
 
-        self.is_softmax = _functions(layer)[0].name == "softmax"
-        self.is_compet = _functions(layer)[0].name == "compet"
-        self._members: dict[Activation, list[int] | slice] = {_functions(layer)[0]: slice(None)}
+        self._members: Mapping[Activation, list[int] | slice]
         if isinstance(layer.activation, tuple):
             members: dict[Activation, list[int]] = {}
             for neuron, function in enumerate(layer.activation):
                 members.setdefault(function, []).append(neuron)
-            self._members = {**members}
-        self._curves: dict[Activation, Curve] = {}
-        self.jumps = self.uses("hardlim", "hardlims")
+            self._members = members
+        else:
+            self._members = {layer.activation: slice(None)}
+        self._curves: dict[Activation, CurveBounds] = {}
+        self.is_softmax, self.is_compet = (layer.activations[0].name == name for name in ("softmax", "compet"))
+        self.jumps = self.where(lambda function: function.transfer.jumps and not function.transfer.whole_layer)
+        self.sigmoids = self.where(lambda function: function.name == "sigmoid")
 
-    def uses(self, *names: str) -> Flags:
+    def where(self, test: Callable[[Activation], bool]) -> Flags:
+        """Which neurons have a function that passes `test`."""
         flags = np.zeros(self.size, bool)
         for function, neurons in self._members.items():
-            flags[neurons] = function.name in names
+            flags[neurons] = test(function)
         return flags
 
     def net_ends(self, low: Array, high: Array) -> tuple[Array, Array, Array]:
@@ -105,7 +109,7 @@ class Step:
             first, second = (self.weights[:, pair] * weights[pair]).T
             matches = (first == second) & self._is_difference
             matches &= self._is_plain if is_strict else self._is_exact
-            # A jump sees a difference as it is. Elsewhere the least of differences counts as zero.
+            # A step function tells the tiniest negative difference from zero. Other functions may round it to zero.
             edge = np.where(is_strict & self._is_exact & self._never_shrinks & self.jumps, JUST_BELOW_ZERO, 0)
             high = np.where(matches & (first > 0), np.minimum(high, edge), high)
             low = np.where(matches & (first < 0), np.maximum(low, 0), low)
@@ -128,9 +132,10 @@ class Step:
         return least, greatest
 
     def lines(self, ranges: tuple[Array, ...], reach: Array, deadline: Deadline) -> tuple[Lines, Array | None]:
-        """Lines in the weighted sum without its bias, moved apart for all rounding; and a softmax's shares.
+        """Lines that enclose each output as a function of its sum without the bias, and a softmax's shares.
 
-        `ranges` are the ends of the net inputs, and then those of the outputs.
+        The lines allow for all rounding. `ranges` are the ends of the net inputs, and then those of the outputs.
+        `reach` is the sum of the absolute values of each neuron's terms.
         """
         shares, biases = None, self.biases
         if self.is_softmax:
@@ -150,13 +155,13 @@ class Step:
         low_start, high_start = low_start + low_slope * biases - slack, high_start + high_slope * biases + slack
         return Lines(low_slope, low_start, high_slope, high_start), shares
 
-    def _each_curve(self, deadline: Deadline) -> Iterator[tuple[Curve, list[int] | slice]]:
+    def _each_curve(self, deadline: Deadline) -> Iterator[tuple[CurveBounds, list[int] | slice]]:
         for function, neurons in self._members.items():
             if function.transfer.whole_layer:
                 return
             deadline.check()
             if function not in self._curves:
-                self._curves[function] = Curve(function, self.rounding)
+                self._curves[function] = CurveBounds(function, self.rounding)
             yield self._curves[function], neurons
 
     def _in_parts(self, among: Flags, parts: int) -> Flags:
@@ -174,14 +179,10 @@ def steps_of(network: Network, whole: Flags) -> list[Step]:
     steps = []
     for layer in network.layers:
         steps.append(step := Step(layer, offset, scale, from_sigmoid, counts, rounding))
-        offset, scale, from_sigmoid = np.zeros(step.size), np.ones(step.size), step.uses("sigmoid")
-        counts = np.where(step.uses("linear", "relu", "satlin", "satlins", "tribas"), step.counts, LARGEST)
+        offset, scale, from_sigmoid = np.zeros(step.size), np.ones(step.size), step.sigmoids
+        counts = np.where(step.where(lambda function: function.transfer.keeps_whole), step.counts, LARGEST)
         counts = np.where(step.jumps | step.is_compet, 1, np.maximum(counts, 1))
     return steps
-
-
-def _functions(layer: Layer) -> tuple[Activation, ...]:
-    return layer.activation if isinstance(layer.activation, tuple) else (layer.activation,)
 
 
 def _is_power_of_two(values: Array) -> Flags:

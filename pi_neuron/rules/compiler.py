@@ -6,10 +6,10 @@ from graphlib import CycleError, TopologicalSorter
 
 from pi_neuron.errors import InvalidError
 from pi_neuron.formula.bounds import Span
-from pi_neuron.formula.tree import Name, Node, Number, Operation, names_in
+from pi_neuron.formula.tree import ARITHMETIC, Name, Node, Number, Operation, names_in
 from pi_neuron.network.model import Network
 from pi_neuron.rules.layers import network_of, units_under
-from pi_neuron.rules.neurons import WIDEST_RANGE, NeuronMaker, UnboundedError, denied
+from pi_neuron.rules.neurons import WIDEST_RANGE, NeuronMaker, UnboundedError, negated
 from pi_neuron.rules.sums import Sum
 
 
@@ -45,7 +45,7 @@ def compile_rules(rules: Mapping[str, Node], spans: Mapping[str, Span], switches
 
 
 def _range_needed(value: Sum) -> tuple[str, str]:
-    """Names the inputs whose range is missing, and not those behind a bounded function such as a sigmoid."""
+    """An error's two parts. It names the inputs that lack a range, except behind a bounded function such as sigmoid."""
     inputs = [unit for unit in units_under([value], WIDEST_RANGE) if unit.name]
     found = "a value that a condition switches on and off needs a known range"
     if not inputs:
@@ -64,7 +64,7 @@ class _Compiler:
         if isinstance(node, Name):
             return self.known[node.name]
         parts = [self.value(operand) for operand in node.operands]
-        return self._arithmetic(node, *parts) if node.operator in ("+", "-", "*", "/") else self._call(node, parts)
+        return self._arithmetic(node, *parts) if node.operator in ARITHMETIC else self._call(node, parts)
 
     def _arithmetic(self, node: Operation, left: Sum, right: Sum) -> Sum:
         if node.operator in ("+", "-"):
@@ -80,7 +80,7 @@ class _Compiler:
             on, x = (left, right) if left.is_truth else (right, left)
             return self._neurons.choose(x, on, Sum())
         found = f"a product of two readings at character {node.at + 1}"
-        raise InvalidError("", found, "no network holds one exactly: multiply by a number or a condition, or train one")
+        raise InvalidError("", found, "it cannot be compiled exactly: multiply by a number or a condition, or train")
 
     def _call(self, node: Operation, parts: list[Sum]) -> Sum:
         neurons = self._neurons
@@ -90,7 +90,7 @@ class _Compiler:
             case "and" | "or":
                 result = neurons.at_least(len(parts) if node.operator == "and" else 1, parts)
             case "not":
-                result = denied(neurons.truth(*parts))
+                result = negated(neurons.truth(*parts))
             case "if":
                 result = neurons.choose(*parts)
             case "min" | "max":

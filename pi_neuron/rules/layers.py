@@ -1,4 +1,4 @@
-"""From neurons that read one another freely to layers, in which each reads only the layer before."""
+"""Arranges neurons that read one another freely into layers, each of which reads only the layer before."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -8,10 +8,9 @@ import numpy as np
 
 from pi_neuron.network.model import Network, refuse_past_limit
 from pi_neuron.network.parts import Layer, Port
-from pi_neuron.network.transfer import Activation
+from pi_neuron.network.transfer import LINEAR, Activation
 from pi_neuron.rules.sums import Sum, Terms, Unit
 
-LINEAR = Activation("linear")
 # A neuron in its layer: its function, its weights by place in the layer before, and its bias.
 Row = tuple[Activation, tuple[tuple[int, float], ...], float]
 
@@ -87,7 +86,7 @@ class _Layers:
         far: Terms = tuple(term for term in net.terms if self._depths[term[0]] < depth - 1)
         weights = [(self._place(unit), float(weight)) for unit, weight in near]
         if far:
-            # With its first weight taken out, one neuron carries x, -x and 2 * x alike.
+            # The weight is factored out, so that one linear neuron can carry x, -x and 2 * x.
             factor = far[0][1] if len({abs(weight) for _, weight in far}) == 1 else Fraction(1 if far[0][1] > 0 else -1)
             carried = Sum(tuple((unit, weight / factor) for unit, weight in far))
             weights.append((self._add(LINEAR, carried, depth - 1), float(factor)))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
-from math import ceil, floor, inf, log2
+from math import ceil, floor, log2
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from pi_neuron.rules.sums import Sum, Unit
 MOST_NEURONS = 1000
 # Switching a value off takes a weight as large as its range, which costs digits. Up to here, the error is below 1e-6.
 WIDEST_RANGE = 1e9
-_HUGE = 1e300  # stands for infinity, at which some transfer functions give NaN
-_WHOLE_FUNCTIONS = ("hardlim", "hardlims")
 
 
 class UnboundedError(Exception):
@@ -26,7 +24,7 @@ class UnboundedError(Exception):
 
 
 class NeuronMaker:
-    """Makes neurons. Two with the same function of the same sum are one."""
+    """Makes neurons. Asking twice for the same function of the same sum gives the same neuron."""
 
     def __init__(self) -> None:
         self._numbers = count()
@@ -38,19 +36,15 @@ class NeuronMaker:
     def apply(self, name: str, net: Sum, parameter: float | None = None) -> Sum:
         """One neuron, or a constant if `net` is one."""
         function = Activation(name, parameter)
-        # Each function is monotonic on either side of its turn, so its extremes are at the ends or there.
-        turn = min(max(function.transfer.turn, net.low), net.high)
-        values = function(np.clip([net.low, net.high, turn], -_HUGE, _HUGE))
         if not net.terms:
-            return Sum.constant(float(np.nan_to_num(values[0])))
+            return Sum.constant(float(np.nan_to_num(function(np.array([net.low]))[0])))
         if (function, net) not in self._made:
             if len(self._made) == MOST_NEURONS:
                 raise TooLargeError("", "the rules need too many neurons", f"the limit is {MOST_NEURONS:,}")
-            low, high = float(values.min()), float(values.max())
-            low, high = -inf if low < -(_HUGE**0.5) else low, inf if high > _HUGE**0.5 else high
+            low, high = map(float, function.extremes(net.low, net.high))
             self._made[function, net] = Unit(next(self._numbers), low, high, "", function, net)
-        keeps_whole = net.is_whole and function.name in ("relu", "linear", "satlin", "satlins", "tribas")
-        return Sum.of(self._made[function, net], keeps_whole or function.name in _WHOLE_FUNCTIONS)
+        is_whole = function.transfer.jumps or (net.is_whole and function.transfer.keeps_whole)
+        return Sum.of(self._made[function, net], is_whole)
 
     def least(self, a: Sum, b: Sum) -> Sum:
         return (a - self.apply("relu", a - b)).within(min(a.low, b.low), min(a.high, b.high))
@@ -76,12 +70,12 @@ class NeuronMaker:
         if operator in (">=", "<="):
             return self.apply("hardlim", gap)
         if operator in (">", "<"):
-            return self.apply("hardlim", gap - 0.5) if gap.is_whole else denied(self.apply("hardlim", -gap))
+            return self.apply("hardlim", gap - 0.5) if gap.is_whole else negated(self.apply("hardlim", -gap))
         if gap.is_whole:
             equal = self.apply("tribas", gap)
         else:
             equal = (self.apply("hardlim", gap) + self.apply("hardlim", -gap) - 1).within(0.0, 1.0)
-        return equal if operator == "==" else denied(equal)
+        return equal if operator == "==" else negated(equal)
 
     def _gap(self, left: Sum, right: Sum) -> Sum:
         """A sum with the sign of `left - right`, arranged so that rounding does not move the boundary."""
@@ -108,16 +102,16 @@ class NeuronMaker:
         condition = self.truth(condition)
         if not condition.terms:
             return a if condition.bias else b
-        if not a.terms:  # the branch that is added to comes out exactly, so let that be the constant
-            a, condition, b = b, denied(condition), a
+        if not a.terms:  # `b` is not rounded when it is chosen, so make the constant branch `b`
+            a, condition, b = b, negated(condition), a
         if (a - b).terms and b.terms and _is_bounded(a) and _is_bounded(b):
-            chosen = self._switched(a, condition) + self._switched(b, denied(condition))
+            chosen = self._switched(a, condition) + self._switched(b, negated(condition))
         else:
             chosen = b + self._switched(a - b, condition)
         return replace(chosen.within(min(a.low, b.low), max(a.high, b.high)), is_whole=a.is_whole and b.is_whole)
 
     def _switched(self, x: Sum, on: Sum) -> Sum:
-        """`x` where `on` is 1, and otherwise 0: a large negative weight holds a relu shut."""
+        """`x` where `on` is 1, and otherwise 0. When `on` is 0, a large negative term keeps a relu at zero."""
         if not x.terms:
             return on * x.bias
         if not _is_bounded(x):
@@ -126,10 +120,10 @@ class NeuronMaker:
             return -self._switched(-x, on)
         lift = max(0, -floor(x.low))
         shut = 2 ** ceil(log2(max(1.0, x.high + lift)))
-        return self.apply("relu", x + lift - denied(on) * shut) - on * lift
+        return self.apply("relu", x + lift - negated(on) * shut) - on * lift
 
 
-def denied(truth: Sum) -> Sum:
+def negated(truth: Sum) -> Sum:
     """`not`, which needs no neuron: it is a weight of -1 and a bias of 1 in whatever reads it."""
     return -truth + 1
 

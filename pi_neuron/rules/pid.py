@@ -65,20 +65,20 @@ class PidWriter:
         if not kp:
             raise InvalidError(output, "its pid has no kp", "give one other than 0, as in pid(target, temp, kp=0.2)")
         if (ti and ki) or (td and kd):
-            raise InvalidError(output, "its pid has a term twice", "give ti or ki, and td or kd")
+            raise InvalidError(output, "its pid has both ti and ki, or both td and kd", "give one of each pair")
         if kp > 0 and min(ki, kd) < 0:
-            raise InvalidError(output, "ki or kd works against kp", "give them the sign of kp")
+            raise InvalidError(output, "ki or kd has the opposite sign to kp", "give them the sign of kp")
         ti, td = abs(kp / ki) if ki else ti, td or abs(kd / kp)
         if max(ti, td) > LONGEST_MEMORY or ((ti or ki) and ti < 2 * self._tick):
             remedy = f"each is at most 30d, and ti (kp / ki) at least two ticks of the loop, {2 * self._tick:g}s"
             raise InvalidError(output, f"its pid has a ti of {ti:g}s and a td of {td:g}s", remedy)
-        if self._is_set(reading) and not self._is_set(target):  # pid(temp, target) cools
+        if self._is_set_point(reading) and not self._is_set_point(target):  # pid(temp, target) cools
             target, reading, kp = reading, target, -kp
         if td and not (isinstance(reading, Name) and reading.name in self._inputs):
-            raise InvalidError(output, "a derivative needs the past of one input", "give pid an input as its reading")
+            raise InvalidError(output, "a pid with td or kd needs one input as its reading", "give an input's name")
         return Pid(target, reading, kp, ti, td)
 
-    def _is_set(self, node: Node) -> bool:
+    def _is_set_point(self, node: Node) -> bool:
         return all(use.name in self._settings for use in names_in(node))
 
     def _without_pid(self, output: str, node: Node) -> Node:
@@ -90,7 +90,7 @@ class PidWriter:
 
     def _formula(self, output: str, pid: Pid) -> Node:
         terms = [(pid.kp, pid.target), (-pid.kp, pid.reading)]
-        # The filter that moves by tick / ti of the gap in each tick. It is a little quicker than ti.
+        # With this time constant, a little under ti, the filter closes tick / ti of its gap in each tick.
         reset = -self._tick / log1p(-self._tick / pid.ti) if pid.ti else 0.0
         if pid.ti:
             terms += [(1.0, self._memory(output, reset)), *self._opposite(output, pid, reset)]
@@ -114,14 +114,14 @@ class PidWriter:
         return []
 
     def _derivative(self, pid: Pid, reading: Name, reset: float) -> list[tuple[float, Node]]:
-        """The slope of the reading is how far it is ahead of its own average."""
+        """The derivative term. The reading's slope is estimated from the reading minus its smoothed value."""
         smoothing = pid.td / DERIVATIVE_FILTER
         if isclose(smoothing, reset, rel_tol=0.1):  # the two averages below must differ
             smoothing /= 2
         quick, share = self._memory(reading.name, smoothing), -expm1(-self._tick / smoothing)
         gain = pid.kp * pid.td * share / self._tick
         terms: list[tuple[float, Node]] = [(-gain, reading), (gain, quick)]
-        if pid.ti:  # the output's average has taken in the derivative term too, and this takes it out again
+        if pid.ti:  # the output's average includes past derivative terms, so subtract them from the integral
             weight = gain * self._tick / (share * pid.ti - self._tick)
             terms += [(weight, quick), (-weight, self._memory(reading.name, reset))]
         return terms

@@ -1,4 +1,4 @@
-"""What a formula is made of before it has layers: weighted sums of inputs and neurons, each with its range."""
+"""A compiled formula before it is arranged in layers: weighted sums of inputs and neurons, each with its range."""
 
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -85,5 +85,5 @@ def _short(number: Fraction) -> Fraction:
 
 def _scaled(low: float, high: float, factor: Fraction | int) -> tuple[float, float]:
     if not float(factor):
-        return -inf, inf  # 0 times an infinite end is no number
+        return -inf, inf  # 0 times an infinite end is NaN
     return (low * factor, high * factor) if factor > 0 else (high * factor, low * factor)

@@ -7,9 +7,8 @@ from typing import Any
 from pi_neuron.config.cutoffs import Cutoff
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.driver import Driver, Input, Output
+from pi_neuron.formula.bounds import Span
 from pi_neuron.service.tokens import Access
-
-Span = tuple[float, float]
 
 
 @dataclass

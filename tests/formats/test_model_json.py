@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from pi_neuron import InvalidError, Layer, Network, StorageError, TooLargeError, load, save
-from pi_neuron.formats.model.model_json import ModelDocument, dumps, from_document, loads, to_document
+from pi_neuron.formats.model.model_json import dumps, from_document, loads, to_document
+from pi_neuron.formats.model.schema import ModelDocument
 from tests.daemons import one_layer
 
 MODEL = {

@@ -2,7 +2,8 @@
 
 from pi_neuron.formula.evaluate import evaluator
 from pi_neuron.formula.parser import parse_condition
-from pi_neuron.proof.prove import Span, decide
+from pi_neuron.proof.prove import decide
+from pi_neuron.proof.region import InputRange
 
 
 def is_true(condition, values):
@@ -10,7 +11,7 @@ def is_true(condition, values):
 
 
 def verdict_on(network, ranges, then, when=None, seconds=20):
-    domain = {name: Span(*ends) for name, ends in ranges.items()}
+    domain = {name: InputRange(*ends) for name, ends in ranges.items()}
     result = decide(network, domain, when and parse_condition(when).tree, parse_condition(then).tree, seconds)
     if result.verdict == "broken":
         outputs = network.compile()([result.inputs[name] for name in network.input_names])

@@ -7,7 +7,8 @@ import pytest
 
 from pi_neuron import Layer, Network, Port
 from pi_neuron.errors import InvalidError
-from pi_neuron.proof.prove import Span, output_ranges
+from pi_neuron.proof.prove import output_ranges
+from pi_neuron.proof.region import InputRange
 from tests.proof.requirements import verdict_on
 
 ROOM = {"temp": (-40, 85), "target": (15, 28)}
@@ -182,8 +183,8 @@ def test_a_model_at_the_size_limit_runs_out_of_time_in_bounded_memory():
 
 def test_ranges_are_close_and_need_no_finite_inputs():
     network = Network(["x"], [Layer([[1], [1]], [1, -1], "tanh"), Layer([[1, -1]], [0], "linear")], ["y"])
-    assert output_ranges(network, {"x": Span(-5, 5)}, 20)["y"] == pytest.approx((0, 2 * math.tanh(1)), abs=0.02)
-    assert output_ranges(network, {"x": Span(*ANY)}, 20)["y"] == pytest.approx((-2, 2))
-    endless = {"temp": Span(*ANY), "target": Span(15, 28)}
+    assert output_ranges(network, {"x": InputRange(-5, 5)}, 20)["y"] == pytest.approx((0, 2 * math.tanh(1)), abs=0.02)
+    assert output_ranges(network, {"x": InputRange(*ANY)}, 20)["y"] == pytest.approx((-2, 2))
+    endless = {"temp": InputRange(*ANY), "target": InputRange(15, 28)}
     assert output_ranges(thermostat("sigmoid"), endless, 20) == {"heater": (0, 1)}
     assert output_ranges(thermostat("relu"), endless, 20) == {"heater": (0, math.inf)}

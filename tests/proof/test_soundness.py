@@ -8,8 +8,9 @@ import pytest
 from pi_neuron import Activation, Layer, Network, Port
 from pi_neuron.network.model import PRECISIONS
 from pi_neuron.network.transfer import FUNCTIONS
-from pi_neuron.proof.lines import Curve
-from pi_neuron.proof.prove import Span, output_ranges
+from pi_neuron.proof.lines import CurveBounds
+from pi_neuron.proof.prove import output_ranges
+from pi_neuron.proof.region import InputRange
 from pi_neuron.proof.rounding import rounding_of
 from tests.network.networks import PER_NEURON, neuron
 from tests.proof.requirements import verdict_on
@@ -29,7 +30,7 @@ def test_ends_and_lines_enclose_each_function(function):
     high = low + 10 ** random.uniform(-12, 3, 300)
     n = np.clip(np.linspace(low[0], high[0], 30), low, high)
     a = network.predict(n.reshape(-1, 1)).reshape(n.shape)
-    curve = Curve(function, rounding_of(network))
+    curve = CurveBounds(function, rounding_of(network))
     with np.errstate(all="ignore"):
         least, greatest = curve.ends(low, high)
         lines = curve.lines(low, high, least, greatest)
@@ -44,7 +45,7 @@ def test_ranges_enclose_each_function_in_float32(function):
     network = replace(neuron(function), precision="float32")
     step = network.compile()
     for x in (-1e9, -30.1, -0.7, -1e-9, -1e-50, 0.0, 1e-44, 1e-9, 0.3, 1.0, 30.1, 1e9):
-        low, high = output_ranges(network, {"x": Span(x, x)}, 0)["y"]
+        low, high = output_ranges(network, {"x": InputRange(x, x)}, 0)["y"]
         assert low <= step([x])[0] <= high
         assert low <= network.predict([[x]] * 40).min() <= high
 
@@ -55,7 +56,7 @@ def test_the_range_at_one_point_holds_what_float32_makes_of_it(seed):
     network, _, rows, outputs = random_case(seed, "float32")
     step = network.compile()
     for row, in_table in zip(rows[:4].tolist(), outputs, strict=False):
-        point = {name: Span(x, x) for name, x in zip(network.input_names, row, strict=True)}
+        point = {name: InputRange(x, x) for name, x in zip(network.input_names, row, strict=True)}
         low, high = np.array([*output_ranges(network, point, 0).values()]).T
         assert ((low <= [in_table, step(row)]) & ([in_table, step(row)] <= high)).all()
 
@@ -108,7 +109,9 @@ def random_case(seed, precision):
 @pytest.mark.parametrize("seed", range(60))
 def test_bounds_agree_with_dense_sampling(seed, monkeypatch):
     network, ranges, rows, outputs = random_case(seed, PRECISIONS[seed % 3 == 2])
-    low, high = np.array([*output_ranges(network, {n: Span(*ends) for n, ends in ranges.items()}, 0.05).values()]).T
+    low, high = np.array(
+        [*output_ranges(network, {n: InputRange(*ends) for n, ends in ranges.items()}, 0.05).values()]
+    ).T
     assert ((low <= outputs) & (outputs <= high)).all()
 
     sums, values = rows[:, 0] - 2 * rows[:, 1], outputs[:, 0] - outputs[:, 1]
@@ -154,5 +157,5 @@ def test_exactly_one_neuron_of_compet_wins(claim, when, verdict):
 
 def test_the_range_of_silu_includes_its_trough():
     network = neuron("silu")
-    low, _ = output_ranges(network, {"x": Span(-9, 9)}, 0.05)["y"]
+    low, _ = output_ranges(network, {"x": InputRange(-9, 9)}, 0.05)["y"]
     assert -0.28 < low <= network.predict(np.linspace(-1.2784646, -1.2784645, 5000)[:, None]).min()

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-Span = tuple[float, float]
+from pi_neuron.formula.bounds import Span
 
 
 class KnownSensor(NamedTuple):

@@ -11,9 +11,10 @@ from pi_neuron.devices.board.kernel import Kernel, SimulatedKernel
 from pi_neuron.devices.drawing import Drawing
 from pi_neuron.devices.driver import Reader
 from pi_neuron.devices.header import Pin
-from pi_neuron.devices.inputs.known_sensors import KNOWN_SENSORS, KnownSensor, Span
+from pi_neuron.devices.inputs.known_sensors import KNOWN_SENSORS, KnownSensor
 from pi_neuron.devices.sampled_input import SampledInput
 from pi_neuron.errors import InvalidError, UnavailableError, shown, suggest
+from pi_neuron.formula.bounds import Span
 
 _I2C_CLIENT = re.compile(r"(.*/\d+-([0-9a-f]{4}))/")
 

@@ -32,7 +32,7 @@ def parse_json(content: bytes) -> object:
         raise _syntax_error(decode(content, "JSON"), error) from None
     except orjson.JSONEncodeError:
         raise _too_deep() from None
-    # orjson keeps the last of two equal keys in silence, but then a colon is missing from what it writes.
+    # orjson keeps the last of two equal keys without an error, but then a colon is missing from what it writes.
     if rewritten.count(b":") != content.count(b":") or b"\\" in content:
         _refuse_repeated_keys(decode(content, "JSON"))
     return document

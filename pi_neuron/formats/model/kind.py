@@ -7,7 +7,7 @@ from pi_neuron.errors import InvalidError
 from pi_neuron.files import read_bytes
 from pi_neuron.formats.model.json_text import MAX_BYTES, parse_json
 
-Kind = Literal["pi-neuron", "nielsen", "onnx"]
+FileKind = Literal["pi-neuron", "nielsen", "onnx"]
 
 _TORCH = "torch.onnx.export(model.eval(), (example,), 'model.onnx')"
 _SKLEARN = "skl2onnx.to_onnx(model, example)"
@@ -23,7 +23,7 @@ _NATIVE_STARTS = (b"\x80", b"PK\x03\x04", b"\x89HDF", b"\x1f\x8b", b"\x78\x5e", 
 _ONNX_START = b"\x08"  # protobuf's tag for ir_version, the first field
 
 
-def read_model_file(path: Path) -> tuple[Kind, bytes]:
+def read_model_file(path: Path) -> tuple[FileKind, bytes]:
     """The kind and content of a file. A framework's own file is refused: loading one can run its code."""
     if export := _EXPORT_BY_SUFFIX.get(path.suffix.lower()):
         raise _native(path, export)

@@ -19,18 +19,6 @@ from pi_neuron.network.numbers import Array, counted, finite_number
 from pi_neuron.network.parts import Check, Layer, Port, require_one_for_each_neuron
 from pi_neuron.network.transfer import Activation
 
-__all__ = [
-    "MAX_BYTES",
-    "ModelDocument",
-    "dumps",
-    "from_document",
-    "load",
-    "loads",
-    "parse_json",
-    "save",
-    "to_document",
-]
-
 FORMATS = (1, 2)
 
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pi_neuron.errors import InvalidError, shown
-from pi_neuron.network.model import Network, Port
+from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import counted
+from pi_neuron.network.parts import Port
 
 Names = Sequence[str] | None
 

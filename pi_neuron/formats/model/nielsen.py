@@ -7,8 +7,9 @@ from pydantic import Field
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.model.naming import numbered
 from pi_neuron.formats.model.schema import Numbers
-from pi_neuron.network.model import Layer, Network, refuse_past_limit
+from pi_neuron.network.model import Network, refuse_past_limit
 from pi_neuron.network.numbers import counted
+from pi_neuron.network.parts import Layer
 from pi_neuron.validation import Strict
 
 

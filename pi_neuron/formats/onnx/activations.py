@@ -1,4 +1,4 @@
-"""Nodes that bend each value on its own, written in terms of the transfer functions."""
+"""Nodes that apply an activation function to each value, written in terms of our transfer functions."""
 
 import math
 
@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pi_neuron.formats.onnx.call import Call, Rule, Value
-from pi_neuron.formats.onnx.draft import LINEAR, NetworkDraft
+from pi_neuron.formats.onnx.draft import NetworkDraft
 from pi_neuron.formats.onnx.signal import InexactError, Signal
-from pi_neuron.network.transfer import Activation
+from pi_neuron.network.transfer import LINEAR, Activation
 
 # Exporters write the largest float32 for "no bound".
 _UNBOUNDED = float(np.finfo(np.float32).max)

@@ -7,9 +7,7 @@ import numpy as np
 from pi_neuron.formats.onnx.graph import Tensor, refuse_large
 from pi_neuron.formats.onnx.signal import InexactError, Signal, joined
 from pi_neuron.network.model import refuse_past_limit
-from pi_neuron.network.transfer import Activation
-
-LINEAR = Activation("linear")
+from pi_neuron.network.transfer import LINEAR, Activation
 
 
 class NetworkDraft:
@@ -66,7 +64,7 @@ class NetworkDraft:
         return np.flatnonzero(np.isin(self.groups, self.groups[units]))
 
     def note_scaling(self, signal: Signal) -> None:
-        """Remember how the inputs are scaled where they meet weights, for the model to show it likewise."""
+        """Remember how the inputs are scaled before the first weights. That becomes their `offset` and `scale`."""
         if signal.plain:
             chosen = (signal.units[:, 0] < self.input_count) & (signal.weights[:, 0] != 0)
             inputs, factors = signal.units[chosen, 0], signal.weights[chosen, 0]

@@ -15,18 +15,20 @@ from onnx import NodeProto, TensorProto, ValueInfoProto
 
 from pi_neuron.errors import InvalidError, TooLargeError, shown
 from pi_neuron.formats.model.json_text import MAX_BYTES
+from pi_neuron.network.model import LIMITS
 
 Tensor = NDArray[Any]
 
 MAX_NODES = 2_000
 # In one tensor, or in all the stored ones: room for the largest model with its scalers and normalisation.
 MAX_NUMBERS = 2_000_000
+SIZE_LIMIT = f"a model may have {LIMITS['parameters']:,} weights and biases"
 FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE)
 INTEGERS = (TensorProto.INT32, TensorProto.INT64)
 
 
 @dataclass(frozen=True)
-class Input:
+class GraphInput:
     name: str
     shape: tuple[int | None, ...]
     integer: bool
@@ -37,7 +39,7 @@ class Input:
 class Graph:
     """`nodes` are those that `outputs` need, in order. `labelled` says that the file also has a class label."""
 
-    inputs: list[Input]
+    inputs: list[GraphInput]
     constants: dict[str, Tensor]
     nodes: list[NodeProto]
     outputs: list[str]
@@ -104,7 +106,7 @@ def widened(values: object) -> Tensor:
 
 def refuse_large(where: str, count: int) -> None:
     if count > MAX_NUMBERS:
-        raise TooLargeError(where, f"found {count:,} numbers", "a model may have 500,000 weights and biases")
+        raise TooLargeError(where, f"found {count:,} numbers", SIZE_LIMIT)
 
 
 def _refuse_long(model: onnx.ModelProto) -> None:
@@ -132,7 +134,7 @@ def _load_external_data(tensors: list[TensorProto], folder: Path) -> None:
         tensor.data_location = TensorProto.DEFAULT
 
 
-def _input(value: ValueInfoProto) -> Input:
+def _input(value: ValueInfoProto) -> GraphInput:
     tensor = value.type.tensor_type
     if tensor.elem_type not in FLOATS + INTEGERS:
         raise InvalidError(
@@ -142,10 +144,10 @@ def _input(value: ValueInfoProto) -> Input:
         )
     shape = tuple(axis.dim_value if axis.dim_value > 0 else None for axis in tensor.shape.dim)
     is_integer, is_double = tensor.elem_type in INTEGERS, tensor.elem_type == TensorProto.DOUBLE
-    return Input(value.name, shape if tensor.HasField("shape") else (None, None), is_integer, is_double)
+    return GraphInput(value.name, shape if tensor.HasField("shape") else (None, None), is_integer, is_double)
 
 
-def _refuse_lost_constants(inputs: list[Input]) -> None:
+def _refuse_lost_constants(inputs: list[GraphInput]) -> None:
     """On TensorFlow, Keras exports the mean and variance of a Normalization as further inputs, with no values."""
     for each in inputs[1:]:
         if None not in each.shape and each.name.endswith(("/y:0", "/x:0")):

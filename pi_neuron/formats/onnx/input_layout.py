@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pi_neuron.errors import InvalidError, shown
-from pi_neuron.formats.onnx.graph import MAX_NUMBERS, Input, Tensor, refuse_large
+from pi_neuron.formats.onnx.graph import MAX_NUMBERS, GraphInput, Tensor, refuse_large
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,13 @@ class InputLayout:
         }
 
 
-def possible_layouts(inputs: list[Input], width: int) -> list[InputLayout]:
+def possible_layouts(inputs: list[GraphInput], width: int) -> list[InputLayout]:
     layouts = _layouts(inputs, width)
     refuse_large("inputs", layouts[0].width)
     return [layout for layout in layouts if layout.width <= MAX_NUMBERS]
 
 
-def _layouts(inputs: list[Input], width: int) -> list[InputLayout]:
+def _layouts(inputs: list[GraphInput], width: int) -> list[InputLayout]:
     """The likeliest first. A shape of (3, 1) may be three rows or one column: only the weights can tell."""
     if not inputs:
         raise InvalidError("graph", "it has no inputs", "a model needs at least one")
@@ -61,7 +61,7 @@ def _layouts(inputs: list[Input], width: int) -> list[InputLayout]:
     return [whole, *batched]
 
 
-def _known_shape(tensor: Input, width: int) -> tuple[int, ...]:
+def _known_shape(tensor: GraphInput, width: int) -> tuple[int, ...]:
     if tensor.shape.count(None) < 2:
         return tuple(size or 1 for size in tensor.shape)
     if len(tensor.shape) == 2 and width:

@@ -4,11 +4,12 @@ import numpy as np
 
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.model.naming import numbered
-from pi_neuron.formats.onnx.draft import LINEAR, NetworkDraft
+from pi_neuron.formats.onnx.draft import NetworkDraft
 from pi_neuron.formats.onnx.graph import Tensor
 from pi_neuron.formats.onnx.signal import Signal, joined
-from pi_neuron.network.model import Layer, Network, Port, refuse_past_limit
-from pi_neuron.network.transfer import Activation
+from pi_neuron.network.model import Network, refuse_past_limit
+from pi_neuron.network.parts import Layer, Port
+from pi_neuron.network.transfer import LINEAR, Activation
 
 
 def lay_out(draft: NetworkDraft, result: Signal, input_names: list[str]) -> Network:
@@ -54,7 +55,7 @@ def _ends_in_neurons(draft: NetworkDraft, result: Signal, depth: int) -> bool:
 
 
 def _layer(draft: NetworkDraft, wanted: Signal, due: Tensor) -> tuple[Signal, list[Activation]]:
-    """Net inputs and functions. Where `due`, the element's neuron; elsewhere a linear one that carries it on."""
+    """A layer's net inputs and functions. Elements that are not `due` in it pass through on linear neurons."""
     units = wanted.units[:, 0]
     functions = [draft.functions[unit] if here else LINEAR for unit, here in zip(units, due, strict=True)]
     whole = [unit for unit, function in zip(units, functions, strict=True) if function.transfer.whole_layer]

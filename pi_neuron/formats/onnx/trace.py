@@ -7,7 +7,7 @@ from pi_neuron.errors import InvalidError, TooLargeError, shown
 from pi_neuron.formats.onnx import activations, choices, classifiers, idioms, linear, shapes
 from pi_neuron.formats.onnx.call import Call, Choice, Exponential, Gate, LogTotal, Unfinished, Value
 from pi_neuron.formats.onnx.draft import NetworkDraft
-from pi_neuron.formats.onnx.graph import MAX_NUMBERS, Graph, blaming, place_of, values_needed
+from pi_neuron.formats.onnx.graph import MAX_NUMBERS, SIZE_LIMIT, Graph, blaming, place_of, values_needed
 from pi_neuron.formats.onnx.input_layout import InputLayout
 from pi_neuron.formats.onnx.reference import run_once
 from pi_neuron.formats.onnx.signal import InexactError, Signal
@@ -56,7 +56,7 @@ class Trace:
             self.values.update(zip(names, results, strict=False))
             traced += sum(map(_numbers_in, results))
             if traced > _MAX_TRACED_NUMBERS:
-                raise TooLargeError(place, "the graph is too large", "a model may have 500,000 weights and biases")
+                raise TooLargeError(place, "the graph is too large", SIZE_LIMIT)
         varying = [name for name in self.graph.outputs if not isinstance(self.values.get(name), np.ndarray)]
         return {name: self._output(name) for name in varying or self.graph.outputs}
 

@@ -1,4 +1,4 @@
-"""The safety net: a conversion must agree with onnx's own evaluator, run on the graph as it was exported."""
+"""Checks a conversion against onnx's own evaluator, run on the graph as it was exported, and picks its precision."""
 
 import math
 from dataclasses import replace
@@ -9,14 +9,15 @@ from pi_neuron.errors import InvalidError, TooLargeError, shown
 from pi_neuron.formats.onnx.graph import Graph, Tensor
 from pi_neuron.formats.onnx.input_layout import InputLayout
 from pi_neuron.formats.onnx.reference import run_graph
-from pi_neuron.network.model import CHECK_TOLERANCE, Check, Network
+from pi_neuron.network.model import CHECK_TOLERANCE, Network
+from pi_neuron.network.parts import Check
 
 PROBES = 32
 KEPT_AS_CHECKS = 4
-# Below this size, a step takes the time of its calls and not of its arithmetic, so float32 gains nothing.
+# Below this size, numpy's overhead for each call outweighs the arithmetic, so float32 gains nothing.
 MIN_FLOAT32_PARAMETERS = 10_000
 _MAX_BATCH_NUMBERS = 10_000_000
-# In turn, as multiples of an input's usual spread. The wide ones reach clipping and saturation.
+# The test rows lie at these multiples of an input's usual spread. The wide ones reach clipping and saturation.
 _REACHES = (0.5, 1, 1, 2, 0.1, 4, 10, 30)
 
 
@@ -63,7 +64,7 @@ def verified(network: Network, graph: Graph, layout: InputLayout, shapes: list[t
 
 
 def _differs(actual: Tensor, expected: Tensor) -> Tensor:
-    """Half of a check's tolerance is left for the rounding of another computer."""
+    """Where the two differ by over half of a check's tolerance. The rest is left for another computer's rounding."""
     close: Tensor = abs(actual - expected) <= CHECK_TOLERANCE / 2 * np.maximum(1, abs(expected))
     return ~close
 
@@ -76,7 +77,7 @@ def _suits_float32(network: Network, graph: Graph) -> bool:
 
 
 def _probes(network: Network, count: int) -> Tensor:
-    """Rows around the scaler's centre and, since a scaler may be folded into it, where the first layer turns."""
+    """Test rows around the inputs' offsets, and around the first layer's zero, since a scaler may be folded into it."""
     first = network.layers[0]
     strength = np.sqrt((first.weights**2).mean(0))
     spread = 1 / np.where(strength > 0, strength, 1) / math.sqrt(len(strength))

@@ -1,4 +1,4 @@
-"""The forward pass over finished arrays: the same calls for one row of inputs or for a block of rows."""
+"""Runs a folded network, with the same numpy calls for one row of inputs or for a block of rows."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from pi_neuron.errors import InvalidError
 from pi_neuron.network.fast.program import Program
 from pi_neuron.network.fast.stage import Stage, across_rows, converted, new_buffer
-from pi_neuron.network.fast.unrolled import MAX_FINISHED_OUTPUTS, Step, make_step, picking
+from pi_neuron.network.fast.unrolled import MAX_FINISHED_OUTPUTS, StepFunction, make_step, picking
 from pi_neuron.network.numbers import Array, counted, numeric_array
 
 # What a block of rows may hold in one layer, to stay in the second-level cache.
@@ -20,7 +20,7 @@ BLOCK_BYTES = 384 * 1024
 MAX_PRODUCTS = 1_048_576
 # numpy copies lines shorter than its buffer before it broadcasts over them, which doubles the time.
 UFUNC_BUFFER = 128
-# From this many rows for each output, a block is copied sooner by columns. numpy would go a short row at a time.
+# With this many rows for each output, copying by columns is quicker than numpy's way of one short row at a time.
 ROWS_FOR_COLUMNS = 300
 
 
@@ -31,7 +31,10 @@ class Scaling(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Folded:
-    """A network ready to run. It takes `value_count` values, and uses those at `picks` (None: all)."""
+    """A network ready to run. It takes `value_count` values, and uses those at `picks` (None: all).
+
+    `entry` and `leave` scale the inputs and the outputs. They are None if the matrices already do that.
+    """
 
     value_count: int
     picks: tuple[int, ...] | None
@@ -43,7 +46,7 @@ class Folded:
         for stage in self.stages:
             stage.matrix.flags.writeable = False  # every step compiled from here shares them
 
-    def compile(self) -> Step:
+    def compile(self) -> StepFunction:
         """A function for one row, with its own buffers. Overflow gives infinity or NaN, never an exception."""
         *earlier, last = self.stages
         if self.leave and last.size <= MAX_FINISHED_OUTPUTS:

@@ -42,7 +42,7 @@ def fold(inputs: Sequence[Port], layers: Sequence[Layer], outputs: Sequence[Port
             stage, owed = _folded_stage(layer, owed, precision)
         stages.append(stage)
 
-    # The outputs' own scaling needs float64. What a sigmoid still owes is part of its layer.
+    # The outputs' own scaling needs float64. The halves left over from a last sigmoid may use that layer's precision.
     leaving = np.float64 if _changes(leave) else stages[-1].matrix.dtype
     leave = Scaling(*np.array([owed.offset * leave.scale + leave.offset, owed.scale * leave.scale], leaving))
     return Folded(
@@ -58,7 +58,7 @@ def _literal_layers(layers: Sequence[Layer], leave: Scaling) -> tuple[int, float
     """How many leading layers stay literal, and an estimate of how much the rest magnify an error."""
     amplification = _largest(leave.scale)
     for index, layer in reversed(list(enumerate(layers))):
-        functions = set(layer.activation) if isinstance(layer.activation, tuple) else {layer.activation}
+        functions = layer.distinct_activations
         if any(function.transfer.jumps for function in functions):
             return index + 1, np.inf
         amplification *= abs(layer.gain) * max(function.steepness for function in functions)

@@ -1,4 +1,4 @@
-"""One layer's finished arrays, and the numpy calls that run it on one row or on a block of rows."""
+"""One layer's folded arrays, and the numpy calls that run it on one row or on a block of rows."""
 
 import math
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from pi_neuron.network.fast.program import Program
 from pi_neuron.network.numbers import Array
 
 CACHE_LINE = 64
-# The bytes of a matrix worth copying to a cache line. A smaller one gains nothing, and a larger would delay a tick.
+# Matrices of these sizes in bytes are aligned. A smaller one gains nothing, and copying a larger one delays a tick.
 WORTH_ALIGNING = range(4_000, 560_000)
 
 
@@ -78,7 +78,7 @@ def new_buffer(size: int, rows: tuple[int, ...], dtype: DTypeLike) -> Array:
 
 
 def converted(program: Program, buffer: Array, dtype: DTypeLike) -> Array:
-    """A buffer that will hold the same values as `dtype`."""
+    """Record a copy of `buffer` into one of type `dtype`, unless it has that type already."""
     if buffer.dtype == dtype:
         return buffer
     copy = new_buffer(len(buffer) - 1, buffer.shape[1:], dtype)

@@ -23,7 +23,7 @@ from pi_neuron.errors import InvalidError, shown
 from pi_neuron.network.fast.program import Program, quietly
 from pi_neuron.network.numbers import Array, counted
 
-Step = Callable[[Sequence[float]], list[float]]
+StepFunction = Callable[[Sequence[float]], list[float]]
 
 # Past these counts, unrolling costs more than it saves.
 MAX_WRITTEN_CALLS = 16
@@ -51,7 +51,7 @@ def make_step(
     tanh: bool = False,
     scales: Sequence[float] = (),
     offsets: Sequence[float] = (),
-) -> Step:
+) -> StepFunction:
     """Fill `inputs`, run `program` and read `outputs`. Given scales, finish with those and perhaps a tanh."""
     bound = program.calls if len(program.calls) <= MAX_WRITTEN_CALLS else [partial(program.run)]
     calls = [(call,) if call.keywords else (call.func, *call.args) for call in bound]
@@ -61,7 +61,7 @@ def make_step(
     return quietly(bind(pack, inputs.data.cast("B"), slice(None), outputs.tolist, len(inputs), calls, scales, offsets))
 
 
-def picking(step: Step, picks: Sequence[int], count: int) -> Step:
+def picking(step: StepFunction, picks: Sequence[int], count: int) -> StepFunction:
     """A step that takes `count` values and hands on those at `picks`."""
     pick = itemgetter(*picks) if len(picks) > 1 else itemgetter(slice(picks[0], picks[0] + 1))
 
@@ -74,7 +74,7 @@ def picking(step: Step, picks: Sequence[int], count: int) -> Step:
 
 
 @lru_cache(maxsize=64)
-def _binder(argument_counts: tuple[int, ...], finished: int, tanh: bool) -> Callable[..., Step]:
+def _binder(argument_counts: tuple[int, ...], finished: int, tanh: bool) -> Callable[..., StepFunction]:
     def each(pattern: str, count: int) -> str:
         return "".join(pattern.replace("#", str(index)) for index in range(count))
 
@@ -89,7 +89,7 @@ def _binder(argument_counts: tuple[int, ...], finished: int, tanh: bool) -> Call
     )
     names: dict[str, Any] = {"tanh": math.tanh, "struct": struct, "wrong_values": _wrong_values}
     exec(source, names)
-    bind: Callable[..., Step] = names["bind"]
+    bind: Callable[..., StepFunction] = names["bind"]
     return bind
 
 

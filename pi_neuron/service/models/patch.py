@@ -8,6 +8,7 @@ import orjson
 
 from pi_neuron.errors import ConflictError, InvalidError, TooLargeError, shown
 from pi_neuron.formats.model import model_json
+from pi_neuron.formats.model.json_text import MAX_BYTES
 from pi_neuron.network.model import Network
 
 MAX_OPERATIONS = 10_000
@@ -26,7 +27,7 @@ def patched(network: Network, operations: object) -> Network:
         try:
             if operation.get("op") == "copy":  # each copy could double the document
                 copied += len(orjson.dumps(jsonpointer.resolve_pointer(document, operation["from"])))
-            if copied <= model_json.MAX_BYTES:
+            if copied <= MAX_BYTES:
                 document = jsonpatch.apply_patch(document, [operation], in_place=True)
         except jsonpatch.JsonPatchTestFailed:
             raise ConflictError(
@@ -36,8 +37,8 @@ def patched(network: Network, operations: object) -> Network:
             cause = str(error) if len(str(error)) < 80 else "the model has no such place"
             advice = f"name a place in the model, as in {EXAMPLE}"
             raise InvalidError(where, f"cannot apply {shown(operation)}: {cause}", advice) from None
-        if copied > model_json.MAX_BYTES:
-            raise TooLargeError(where, "it copies too much", f"the limit is {model_json.MAX_BYTES:,} bytes")
+        if copied > MAX_BYTES:
+            raise TooLargeError(where, "it copies too much", f"the limit is {MAX_BYTES:,} bytes")
     # The checks were results of the old weights.
     if isinstance(document, dict) and not any(map(_writes_checks, operations)):
         document.pop("checks", None)

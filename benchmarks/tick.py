@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 
 from gpiozero import DigitalOutputDevice, InputDevice, PWMOutputDevice
 
@@ -18,16 +19,19 @@ from pi_neuron.loop.ticker import Ticker
 
 Tick = Callable[[], None]
 NETWORK = random_network("8-16-4")
+RATE = 10_000
 
 
 def our_tick(factory: SimulatedFactory) -> Tick:
-    config = rig.config_from(rig.config_text())
+    config = rig.config_from(rig.config_text(RATE))
     pins = OpenPins(config, Board(factory, simulated=True))
     ticker = Ticker(config, pins, SharedState(config), rig.new_holds(config), clock.now())
     pins.open_inputs(ticker.engine.readings, lambda: None)
     model = messages.Load(1, bind(NETWORK, config))
     ticker.obey(messages.Restore(model, messages.SetInputs({})), clock.now())
-    return lambda: ticker.tick(clock.now(), 0.0)
+    # Each call is a period later than the last, so that the ramps move and their pins are written, as the script's are.
+    ahead = count(step=1 / RATE)
+    return lambda: ticker.tick(clock.now() + next(ahead), 0.0)
 
 
 def plain_tick(factory: SimulatedFactory, forward: peers.Step) -> Tick:

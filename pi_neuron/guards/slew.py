@@ -13,6 +13,11 @@ NEARLY_ZERO = 1e-12
 
 
 class Slew(OutputGuard):
+    """A ramp begins at once, and then moves only on the regular ticks.
+
+    Otherwise an extra step just before a ramp turns round would carry it further, and those errors would add up.
+    """
+
     reason = Reason.slew
     saved = ("moved_at", "ramping")
 
@@ -34,7 +39,10 @@ class Slew(OutputGuard):
         if output.forced is not None:
             return
         elapsed = now - self.moved_at
-        if elapsed > self._ticks.period and not self.ramping:
+        if self.ramping:
+            if self._ticks.count(now) == self._ticks.count(self.moved_at):
+                elapsed = 0.0
+        elif elapsed > self._ticks.period:
             elapsed = self._ticks.period  # time at rest does not add up to a jump
         goal, most = output.wanted, self._rate * elapsed
         gap = goal - output.value

@@ -108,6 +108,16 @@ def test_with_filters_and_ramps_extra_steps_stay_within_a_period(seed):
             assert min(near) - leeway <= busy[tick][index] <= max(near) + leeway
 
 
+def test_extra_steps_do_not_shift_a_ramp_that_keeps_turning_round():
+    inputs = {"x": {"type": "remote"}, "other": {"type": "remote", "fallback": 0}}
+    config = parse_config({"loop": {"rate": RATE}, "inputs": inputs, "outputs": {"y": {"type": "value", "slew": 1}}})
+    network = network_from(one_layer(["x"], ["y"], [[1]], [0], "linear"))
+    log = [(second + late, {"x": x}) for second in range(60) for late, x in ((0.24, 100), (0.99, -100))]
+    plain, busy = traces(config, network, log, [(second + 0.98, {"other": 1}) for second in range(60)])
+    assert busy == plain
+    assert plain[-1][0] == pytest.approx(30, abs=0.5)
+
+
 def test_skipping_a_step_changes_nothing():
     skips = steps = 0
     for seed in range(60):

@@ -110,10 +110,11 @@ class Judge:
         for name in OUTPUTS:
             wanted = self._wanted(name, proposals.get(name))
             still = now - self.moved[name]
-            # A ramp that begins from rest may count at most one period of it.
+            # A ramp that begins from rest may count at most one period of it. One under way waits for the next tick.
+            may_wait = now // PERIOD == self.moved[name] // PERIOD
             allowed = [
                 self._allowed(name, now, wanted, forced, old[name], now - old_switched[name], ramp_time)
-                for ramp_time in (still, min(still, PERIOD))
+                for ramp_time in (still, min(still, PERIOD), 0 if may_wait else still)
             ]
             assert any(values[name] == pytest.approx(value, abs=1e-9) for value in allowed), (name, allowed)
             if values[name] != old[name]:

@@ -98,9 +98,10 @@ def test_only_a_stated_deadband_lets_0_through_below_the_limits(deadband, values
 
 
 def test_a_ramp_goes_down_to_the_floor_and_then_drops_to_0():
-    controller = started(limits=[0.25, 1], deadband=0.05, slew=0.125)
+    controller = started(limits=[0.25, 1], deadband=0.05, slew=0.0125)
     controller.step(10, {"ask": 0.5})
-    assert [controller.step(now, {"ask": 0})["a"] for now in (10, 11, 12, 13)] == [0.5, 0.375, 0.25, 0]
+    controller.step(30)
+    assert [controller.step(now, {"ask": 0})["a"] for now in (30, 40, 50, 60)] == [0.5, 0.375, 0.25, 0]
 
 
 @pytest.mark.parametrize(

@@ -62,9 +62,10 @@ class Derived:
                 return self.value
             self._tick = now
         self._present = present
-        value = self._combine(present, self._line.held(now, present))
-        if self._slope and (slope := self._slope.update(now, present)) is not None:
-            value = slope
+        past = self._line.held(now, present)
+        value = self._slope.update(now, present) if self._slope else None
+        if value is None:
+            value = self._combine(present, past)
         self.value = self._filters.take(value, now)
         return self.value
 
@@ -74,7 +75,8 @@ class Derived:
             return NEVER
         if self._counts_ticks or self.source.read() != self._present:
             return self._ticks.after(now)
-        due = min(self._line.next_change, self._slope.ends if self._slope else NEVER)
+        # While readings arrive, the slope between them decides the value, and the delay line does not.
+        due = self._slope.ends if self._slope and self._slope.ends != NEVER else self._line.next_change
         if self.is_watched and (low_pass := self._filters.low_pass) and self._time(now) < low_pass.settled_at:
             due = min(due, self.smoothing_ticks.after(now))
         return due if due == NEVER else self._ticks.after(max(now, due - 2 * INSTANT))

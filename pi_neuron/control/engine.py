@@ -43,7 +43,8 @@ class Engine:
         guards.settle(now, readings)
         deadline = min(guards.commit(now), readings_due, self._proposer.follow(now))
         for derived in self.derived.values():
-            deadline = min(deadline, derived.deadline(now))
+            if (due := derived.deadline(now)) < deadline:
+                deadline = due
         self.time, self.deadline = now, deadline
 
     def step_if_needed(self, now: float) -> bool:
@@ -56,7 +57,7 @@ class Engine:
     def steps_before(self, time: float) -> Iterator[float]:
         """Step at each deadline that falls before `time`, as the loop would have, and yield its time."""
         while self.deadline < time - INSTANT:
-            self.step(max(self.deadline, self.time))
+            self.step(self.deadline if self.deadline > self.time else self.time)
             yield self.time
 
     def load(self, model: BoundModel | None) -> None:
@@ -90,8 +91,9 @@ class Engine:
     def stop(self) -> None:
         """Hold every output safe, and end all overrides."""
         self.guards.stop.stopped = True
-        for index in range(len(self.outputs)):
-            self.override(index)
+        for output in self.outputs:
+            output.override, output.override_ends = nan, NEVER
+        self._changed()
 
     def resume(self) -> None:
         """End a stop, and clear every latch."""
@@ -119,6 +121,8 @@ class Engine:
         self._changed()
 
     def _changed(self) -> None:
+        """Make the next step take up a command."""
+        self.guards.choose_guards()
         self.deadline = self.time
 
 

@@ -34,7 +34,7 @@ class LowPass:
     def at(self, now: float) -> float:
         if now >= self.settled_at:
             return self._held
-        left = exp(min(self._since - now, 0.0) / self._time_constant)
+        left = exp((self._since - now) / self._time_constant) if now > self._since else 1.0
         start, held = self._start, self._held
         value = left * start + (1 - left) * held
         # Rounding may carry it past an end, and so out of the range that requirements are proved for.

@@ -58,12 +58,13 @@ class Readings:
                     self._settling.remove(index)
                 elif debouncer.deadline < deadline:
                     deadline = debouncer.deadline
+        is_moving = False
         for index, low_pass in self._smoothed:
             self.values[index] = low_pass.at(now)
             if now < low_pass.settled_at and index not in self.unwatched:
-                deadline = min(deadline, self.ticks.after(now))
+                is_moving = True
         self.has_news = False
-        return deadline
+        return min(deadline, self.ticks.after(now)) if is_moving else deadline
 
     def take(self, index: int, raw: float | PiNeuronError, at: float) -> None:
         """Take one reading. One that is not valid is discarded, and the last valid one stands until `max_age`."""

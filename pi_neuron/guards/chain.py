@@ -41,10 +41,9 @@ class GuardChain:
         self.outputs = [GuardedOutput(name, part, now) for name, part in config.outputs.items()]
         setup = Setup(config, {output.name: output for output in self.outputs}, self.ticks)
         forcing, limiting = ([guard for kind in kinds for guard in kind.build(setup)] for kinds in (FORCING, LIMITING))
-        self._guards = forcing + limiting
+        self._stages, self._guards = (forcing, limiting), forcing + limiting
         self._label_guards()
-        self._forcing, self._limiting = ([guard.apply for guard in guards] for guards in (forcing, limiting))
-        self._following = [guard.follow for guard in self._guards if type(guard).follow is not Guard.follow]
+        self.choose_guards()
 
         (self.stop,), (self.faults,) = self.of_kind(Stop), self.of_kind(Faults)
         (self.leftovers,) = self.of_kind(LeftoverLatches)
@@ -61,6 +60,12 @@ class GuardChain:
 
     def of_kind(self, kind: type[Kind]) -> list[Kind]:
         return [guard for guard in self._guards if isinstance(guard, kind)]
+
+    def choose_guards(self) -> None:
+        """Choose the guards that steps call: all but the idle ones. Call it after each command."""
+        forcing, limiting = ([guard for guard in stage if not guard.is_idle] for stage in self._stages)
+        self._forcing, self._limiting = [guard.apply for guard in forcing], [guard.apply for guard in limiting]
+        self._following = [guard.follow for guard in forcing + limiting if type(guard).follow is not Guard.follow]
 
     def propose(self, proposals: Sequence[float], overflowed: bool) -> None:
         """Start each output's decision from the network's proposal, or from its safe value if that is NaN."""

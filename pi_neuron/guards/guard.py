@@ -46,6 +46,11 @@ class Guard:
         """Make the guards of this kind that the config asks for. By default, one serves all the outputs."""
         yield cls(setup)
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether it has nothing to do until the next command. Steps leave an idle guard out."""
+        return False
+
     def apply(self, now: float, readings: Sequence[float]) -> None:
         """Change what is wanted of an output, through `hold` or `force`."""
 

@@ -16,6 +16,10 @@ class LeftoverLatches(Guard):
         self._outputs = setup.outputs
         self.held: dict[str, float] = {}  # the value of each output, by name
 
+    @property
+    def is_idle(self) -> bool:
+        return not self.held
+
     def apply(self, now: float, readings: Sequence[float]) -> None:
         for name in self.held:
             self.force(self._outputs[name], self.held[name])

@@ -18,6 +18,10 @@ class Overrides(Guard):
         self._outputs = list(setup.outputs.values())
         self._first_end = NEVER
 
+    @property
+    def is_idle(self) -> bool:
+        return all(isnan(output.override) for output in self._outputs)
+
     def apply(self, now: float, readings: Sequence[float]) -> None:
         self._first_end = NEVER
         for output in self._outputs:

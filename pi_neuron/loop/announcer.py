@@ -6,19 +6,18 @@ from math import isnan
 from pi_neuron.config.schema import Config
 from pi_neuron.control.engine import Engine
 from pi_neuron.guards.cutoff import CutoffGuard
-from pi_neuron.guards.output import NO_GUARD, GuardedOutput
+from pi_neuron.guards.output import GuardedOutput
 from pi_neuron.guards.reason import Reason
 from pi_neuron.journal import log
 
-_WORTH_A_LINE = (Reason.cutoff, Reason.max_on)
-_CUTOFF = Reason.cutoff  # looking up a member on an enum is slow
+_WORTH_A_LINE = {Reason.cutoff, Reason.max_on}
 
 
 class Announcer:
     def __init__(self, config: Config) -> None:
         self._inputs, self._outputs = list(config.inputs), list(config.outputs)
-        self._reasons = dict.fromkeys(config.outputs, Reason.unbound)
-        self._deciders = dict.fromkeys(config.outputs, NO_GUARD)  # the guard behind each of those reasons
+        # For each output that a cut-off or max_on holds: that reason, and the number of the guard.
+        self._held: dict[GuardedOutput, tuple[Reason, int]] = {}
         self._latched: set[CutoffGuard] = set()
         self._overridden: set[int] = set()
         self._overflowed = False
@@ -41,9 +40,9 @@ class Announcer:
             if bool(guard.latched) != (guard in self._latched):
                 self._new_latch(guard, engine)
         for output in engine.outputs:
-            name, reason = output.name, output.reason
-            if reason is not self._reasons[name] or (reason is _CUTOFF and output.cause != self._deciders[name]):
-                self._new_reason(output, engine, name)
+            is_or_was_held = output.reason in _WORTH_A_LINE or output in self._held
+            if is_or_was_held and self._held.get(output) != (output.reason, output.cause):
+                self._new_reason(output, engine, output.name)
         if self._overridden:
             for index in [index for index in self._overridden if isnan(engine.outputs[index].override)]:
                 self._overridden.remove(index)
@@ -55,8 +54,9 @@ class Announcer:
 
     def _new_reason(self, output: GuardedOutput, engine: Engine, topic: str) -> None:
         name, reason = output.name, output.reason
-        was_cut_off, self._reasons[name] = self._reasons[name] is Reason.cutoff, reason
-        self._deciders[name] = output.cause
+        was_cut_off = output in self._held and self._held.pop(output)[0] is Reason.cutoff
+        if reason in _WORTH_A_LINE:
+            self._held[output] = reason, output.cause
         if reason in _WORTH_A_LINE or (was_cut_off and reason in (Reason.fault, Reason.stopped)):
             cause = engine.guards.explain(output, engine.readings.values)
             _say(logging.WARNING, topic, f"output {name} held at {output.value:g} by {reason.name} ({cause})")

@@ -5,7 +5,8 @@ import pytest
 
 from pi_neuron.errors import InvalidError, TooLargeError
 from pi_neuron.formats.table import rows as table_rows
-from pi_neuron.formats.table.reader import MAX_BYTES, MAX_LINE, parse_table, read_table
+from pi_neuron.formats.table.find import MAX_LINE
+from pi_neuron.formats.table.reader import MAX_BYTES, parse_table, read_table
 
 VALUES = [[21.5, 1], [-3.25, 0], [1200, 1]]
 PLAIN = "temp,door\n21.5,1\n-3.25,0\n1200,1\n"
@@ -21,6 +22,7 @@ SAVED = {
     "quoted decimal commas": 'temp,door\n"21,5",1\n"-3,25",0\n1200,1\n',
     "sep line": "sep=;\n" + PLAIN.replace(",", ";"),
     "all quoted": '"temp","door"\n"21.5","1"\n"-3.25","0"\n"1200","1"\n',
+    "all quoted, with trailing delimiters": '"temp","door"\n"21.5","1",\n"-3.25","0",\n"1200","1",\n',
     "spaces around cells": ' Temp , "DOOR" \n 21.5 , 1\n-3.25, "0" \n1200 ,1\n',
     "trailing delimiters": PLAIN.replace("\n", ",\n"),
     "trailing delimiters under the header only": "temp,door\n21.5,1,\n-3.25,0,\n1200,1,\n",
@@ -156,6 +158,10 @@ def test_no_row_is_dropped_or_shifted_in_silence(text, message):
     assert message in refusal(text, "a")
 
 
+def test_a_quoted_count_before_trailing_delimiters_is_data_and_not_row_names():
+    assert table('"n","a"\n"1","0.5",\n"2","0.7",\n').numbers(["n", "a"]).tolist() == [[1, 0.5], [2, 0.7]]
+
+
 def test_a_bad_first_row_is_not_a_header():
     assert "line 1, column 'x1'" in refusal("1,ERR,3\n4,5,6\n7,8,9\n", "x1")
 
@@ -215,7 +221,7 @@ def test_a_long_table_agrees_with_numpy_and_names_a_late_fault():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"PK\x03\x04rest", "workbook.*CSV UTF-8"),
+        (b"PK\x03\x04\x14\0\x06\0", "workbook.*CSV UTF-8"),
         (PLAIN.encode("utf-16"), "UTF-16.*CSV UTF-8"),
         (PLAIN.encode("utf-16-le"), "CSV UTF-8"),
         ("a\n1\n2 °C\n".encode("cp1252"), "line 3 is not UTF-8"),

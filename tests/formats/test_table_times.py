@@ -64,6 +64,7 @@ def test_units_zones_and_orders(header, cells, options, expected):
     ("cells", "message"),
     [
         (["01/02/2025 10:00", "02/02/2025 10:00"], "--date-order dmy or mdy"),
+        (["45658.123456", "45659.654321"], "--time-unit s or --time-unit days"),
         (["01:58.5", "01:59.5"], "line 2"),
         (["25/03/14 10:00", "25/03/15 10:00"], "may begin with the year"),
         (["13/02/2025 10:00", "02/14/2025 10:00"], "line 3.*one format"),

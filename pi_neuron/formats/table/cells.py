@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 SWITCHES = {"on": 1.0, "off": 0.0, "true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "unavailable", "unknown", "undefined"}
-# No cell that is read gives an infinity, so it can stand for "unreadable" until the cell is reported.
+# No valid cell is infinite, so infinity can mark an unreadable cell until it is reported.
 UNREADABLE = math.inf
 
 _PLAIN = re.compile(r"[+-]?(?:[0-9]+(?:([.,])[0-9]*)?|([.,])[0-9]+)(?:[eE][+-]?[0-9]+)?")
@@ -71,7 +71,7 @@ def are_units(cells: Iterable[str]) -> bool:
 
 
 def is_ambiguous(cell: str) -> bool:
-    """As are 1,234 and 1.234, each of which is a thousand times larger in some countries than in others."""
+    """Whether the cell is like 1,234 or 1.234, which are a thousand times larger in some countries than in others."""
     return bool(_EITHER.fullmatch(_tidy(cell)))
 
 

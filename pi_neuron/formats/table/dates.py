@@ -5,23 +5,23 @@ dateutil reads each different day once. The times of day, which differ on every 
 
 import re
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 import numpy as np
 from dateutil import parser
 from numpy.typing import NDArray
 
 from pi_neuron.errors import InvalidError
+from pi_neuron.formats.table.grid import distinct
 from pi_neuron.formats.table.options import TableOptions
+from pi_neuron.network.numbers import Array
 
-Array = NDArray[np.float64]
-# Given a row, what is wrong with its cell, and what would be right.
+# Makes an error from a row's index, what is wrong with its cell, and what would be right.
 Refusal = Callable[[int, str, str], InvalidError]
 
 HOUR, DAY, LONGEST = 3600, 86400, 64
-_EPOCH = datetime(1970, 1, 1)
+EPOCH = datetime(1970, 1, 1)
 _ADVICE = "write seconds, or a time like 2025-01-31 14:05:00, in one format for the whole column"
 _CLOCK = re.compile(r"(?<![0-9+])(00?):(00)(?::(00)(?:[.,](0+))?)?(?!0)(\s*[ap]\.?m)?", re.IGNORECASE)
 _THREE_NUMBERS = re.compile(r"(?<![0-9:])([0-9]{1,4})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{1,4})")
@@ -34,7 +34,7 @@ class _Day(NamedTuple):
 
 
 def read_dates(blocks: Iterable[list[str]], options: TableOptions, refuse: Refusal) -> tuple[Array, bool]:
-    """Return seconds since 1970, and whether they are still on a local clock, as the cells give no zone."""
+    """Return seconds since 1970, and whether they are local times, which they are if the cells give no zone."""
     texts: dict[str, int] = {}
     split = [_split(cells, texts) for cells in blocks]
     codes, clock = np.concatenate([part[0] for part in split]), np.concatenate([part[1] for part in split])
@@ -49,7 +49,11 @@ def read_dates(blocks: Iterable[list[str]], options: TableOptions, refuse: Refus
 
 
 def _split(cells: list[str], texts: dict[str, int]) -> tuple[NDArray[np.intp], Array]:
-    """Set each cell's clock to 1:00. Return that text's place in `texts`, and the seconds that this took off."""
+    """Split each cell into a day and a time of day. Return the day's index in `texts`, and the seconds to add to it.
+
+    A day's text is the cell with its time set to 1:00, which is also valid before AM or PM. A cell's shape is its text
+    with every digit set to 0, so cells of one shape have their hours and minutes in the same places.
+    """
     if max(map(len, cells)) > LONGEST:
         cells = [cell.strip() if len(cell.strip()) <= LONGEST else "" for cell in cells]
     array = np.array(cells)
@@ -78,18 +82,17 @@ def _split(cells: list[str], texts: dict[str, int]) -> tuple[NDArray[np.intp], A
 
 
 def _distinct(texts: NDArray[np.str_]) -> tuple[list[str], NDArray[np.intp]]:
-    """The different texts as they first appear, and each row's place among them. Most rows repeat the one before."""
+    """`distinct`, but quicker where most rows repeat the one before."""
     is_new = np.append(True, texts[1:] != texts[:-1])
-    places: dict[str, int] = {}
-    runs = np.array([places.setdefault(text, len(places)) for text in texts[is_new].tolist()])
-    return list(places), runs[np.cumsum(is_new) - 1]
+    different, runs = distinct(texts[is_new].tolist())
+    return different, runs[np.cumsum(is_new) - 1]
 
 
 def _days(texts: list[str], order: str | None, refuse: Refusal) -> list[_Day]:
     """Read the texts in the one order of day, month and year that suits them all."""
     numbers = _THREE_NUMBERS.search(texts[0])
     if not numbers or len(numbers[1]) == 4:
-        orders = [order or "ymd"] if not numbers else ["ymd"]
+        orders = ["ymd" if numbers else order or "ymd"]
     else:
         orders = [order] if order else ["dmy"] if numbers[2] == "." else ["dmy", "mdy"]
     readings = {each: _read_while_alike(texts, each) for each in orders}
@@ -136,38 +139,5 @@ def _day(text: str, order: str) -> _Day | None:
     if numbers and [int(numbers[(1, 3, 4)[order.index(part)]]) for part in "md"] != [moment.month, moment.day]:
         return None
     offset = moment.tzinfo.utcoffset(None) if moment.tzinfo else None
-    wall = (moment.replace(tzinfo=None) - _EPOCH).total_seconds()
+    wall = (moment.replace(tzinfo=None) - EPOCH).total_seconds()
     return _Day(wall, None if offset is None else offset.total_seconds(), parts)
-
-
-def from_local(wall: Array, timezone: str | None, series: NDArray[np.intp] | None = None) -> Array:
-    """Turn a local clock's seconds into ones that run evenly through a change of daylight saving.
-
-    A row is in the second pass of a repeated hour if its series has stepped back within that hour.
-    """
-    order = np.arange(len(wall))[:: -1 if wall[0] > wall[-1] and np.median(np.diff(wall)) < 0 else 1]
-    series = np.zeros(len(wall), np.intp) if series is None else series
-    order = order[np.argsort(series[order], kind="stable")]
-    times, hours = wall[order], np.floor(wall[order] / HOUR)
-    begins = np.append(True, (np.diff(hours) != 0) | (np.diff(series[order]) != 0))
-    steps = np.diff(times, prepend=times[0])
-    # An hourly log does not step back, but has the same time twice.
-    back = ~begins & ((steps < 0) | ((steps == 0) & (np.append(0, steps[:-1]) == HOUR)))
-    run, count = np.cumsum(begins) - 1, np.cumsum(back)
-    is_second = count > count[begins][run]
-    if timezone:
-        zone, starts = ZoneInfo(timezone), [_EPOCH + timedelta(hours=hour) for hour in hours[begins].tolist()]
-        offsets = [[start.replace(tzinfo=zone, fold=fold).timestamp() for fold in (0, 1)] for start in starts]
-        times = times - hours * HOUR + np.array(offsets)[run, is_second.astype(np.intp)]
-    else:
-        for hour in filter(_may_repeat, set(hours[back & ((steps == 0) | (steps < -HOUR / 4))].tolist())):
-            times = times + HOUR * ((hours > hour) | ((hours == hour) & is_second))
-    result = np.empty(len(wall))
-    result[order] = times
-    return result
-
-
-def _may_repeat(hour: float) -> bool:
-    """Daylight saving ends on a weekend night, in the autumn of either hemisphere."""
-    moment = datetime.fromtimestamp(hour * HOUR, UTC)
-    return moment.weekday() >= 5 and moment.month in (3, 4, 10, 11) and moment.hour in (23, 0, 1, 2, 3)

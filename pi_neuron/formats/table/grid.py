@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +21,21 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2
 _POINT = Marks(frozenset("."))
 
 
+class Column(NamedTuple):
+    """A named column of a grid.
+
+    If its values hold between rows, its grid has only the rows that give one. `sources()` then says, for each row of
+    the table, which of those gives its value, or -1 if there is none yet.
+    """
+
+    name: str
+    grid: "Grid"
+    position: int
+    sources: Callable[[], NDArray[np.intp]] | None = None
+
+
 class Grid:
-    """Rows of cells. A cell is judged only when its column is asked for."""
+    """Rows of cells, as text. A column is converted and checked only when it is asked for."""
 
     def __init__(self, where: str, headers: Sequence[str], delimiter: str, blocks: Sequence[Block]) -> None:
         self.where, self.headers, self._delimiter, self.blocks = where, headers, delimiter, blocks
@@ -72,7 +87,7 @@ class Grid:
         return max(units, key=units.__getitem__, default="")
 
     def looks_like(self, position: int, pattern: str) -> bool:
-        """Whether most of a few of the column's cells match."""
+        """Whether most of the column's first few sampled cells match."""
         cells = [row[position].strip()[:100].lower() for row in self._sample_rows[:GLANCE_ROWS]]
         return 2 * sum(bool(re.fullmatch(pattern, cell)) for cell in cells) > len(cells)
 
@@ -83,20 +98,17 @@ class Grid:
         text = kinds[Kind.WORD] + kinds[Kind.DATE]
         if kinds[Kind.NUMBER]:
             return text > kinds[Kind.NUMBER] + kinds[Kind.SWITCH] and not _is_mostly_faults(sample)
-        # "auto" among on and off is a third class, but a rare word there is a slip.
+        # "auto" among on and off is a third class, but a rare word there is a typing mistake.
         return text > kinds[Kind.SWITCH] or (text > 1 and 10 * text > kinds[Kind.SWITCH])
 
     def classes(self, position: int) -> tuple[tuple[str, ...], NDArray[np.intp]]:
         """The sorted labels, and each row's index among them. Of "Left" and "left", the commoner stands for both."""
-        seen: dict[str, int] = {}
-        cells = self.cells(position)
-        codes = np.fromiter((seen.setdefault(cell, len(seen)) for cell in cells), np.intp, len(self))
+        seen, codes = distinct(self.cells(position))
         spellings = [clean(cell) for cell in seen]
         for code, spelling in enumerate(spellings):
             if kind_of(spelling) is Kind.MISSING:
-                raise self.error(
-                    int(np.argmax(codes == code)), position, _found(spelling), "give it a class, or delete the row"
-                )
+                row = int(np.argmax(codes == code))
+                raise self.error(row, position, found_cell(spelling), "give it a class, or delete the row")
         keys = [key(spelling) if len(spelling) > 1 else spelling for spelling in spellings]
         chosen: dict[str, str] = {}
         for code in np.argsort(-np.bincount(codes), kind="stable").tolist():
@@ -106,11 +118,11 @@ class Grid:
         return labels, np.array([places[chosen[each]] for each in keys], np.intp)[codes]
 
     def cells(self, position: int) -> Iterable[str]:
-        return (cell for block in self.blocks for cell in block.column(position))
+        return map(str.strip, chain.from_iterable(block.column(position) for block in self.blocks))
 
     @cached_property
     def _sample_rows(self) -> list[list[str]]:
-        """Rows from all through the table: a fixed draw, since a stride could fall in step with the data."""
+        """Rows from all through the table, unevenly spaced so that they cannot fall in step with a pattern in it."""
         picks = np.arange(len(self))
         if len(self) > SAMPLE_ROWS:
             picks = (np.arange(SAMPLE_ROWS) * _GOLDEN_RATIO % 1 * len(self)).astype(np.intp)
@@ -120,11 +132,11 @@ class Grid:
         return [cells[position] for cells in self._sample_rows]
 
     def _marks(self, position: int) -> Marks:
-        """A column's own cells settle what its 1,234 means. Failing that, the other columns do."""
+        """The column's decimal and thousands marks, from its own cells or else from the other columns."""
         sample = {without_unit(cell, self.unit(position)) for cell in set(self.sample(position))}
         if (own := marks_in(sample)).decimal:
             return own
-        # Semicolons suggest a country where 1.234 is a thousand and more. Elsewhere it takes other cells to say so.
+        # With no evidence, 1.234 is a decimal, unless semicolons suggest a country where it is over a thousand.
         others = self._table_marks if self._table_marks.decimal or self._delimiter == ";" else _POINT
         in_doubt = any(is_ambiguous(cell) and (others.point or "?") not in cell for cell in sample)
         if in_doubt and (own := marks_in(set(self.cells(position)))).decimal:
@@ -143,9 +155,9 @@ class Grid:
                 row, position, found, f"save without thousands separators, or with four decimals ({cell}0)"
             )
         if kind_of(cell) is Kind.MISSING:
-            return self.error(row, position, _found(cell), "give it a value, or delete the row")
+            return self.error(row, position, found_cell(cell), "give it a value, or delete the row")
         advice = "use one unit for the whole column" if unit_of(cell) else "it should be a finite number, or on or off"
-        return self.error(row, position, _found(cell), advice)
+        return self.error(row, position, found_cell(cell), advice)
 
     def error(self, row: int, position: int, found: str, expected: str) -> InvalidError:
         return InvalidError(
@@ -154,10 +166,17 @@ class Grid:
 
 
 def _is_mostly_faults(sample: Sequence[str]) -> bool:
-    """As from a sensor that was "unavailable" for most of the time: a word or two, among numbers that vary more."""
-    distinct = Counter(map(kind_of, set(sample)))
-    return distinct[Kind.NUMBER] > distinct[Kind.WORD] + distinct[Kind.DATE]
+    """Whether there are more different numbers than words, as from a sensor that reports an error most of the time."""
+    kinds = Counter(map(kind_of, set(sample)))
+    return kinds[Kind.NUMBER] > kinds[Kind.WORD] + kinds[Kind.DATE]
 
 
-def _found(cell: str) -> str:
+def distinct(texts: Iterable[str]) -> tuple[list[str], NDArray[np.intp]]:
+    """The different texts in the order in which they first appear, and each text's index among them."""
+    places: dict[str, int] = {}
+    codes = np.fromiter((places.setdefault(text, len(places)) for text in texts), np.intp)
+    return list(places), codes
+
+
+def found_cell(cell: str) -> str:
     return f"found {shown(cell)}" if cell else "the cell is empty"

@@ -6,7 +6,7 @@ TIME, STOPPED = "time", "stopped"
 PROPOSAL, OVERRIDE, LEVEL, SINCE, REASON = ".network", ".override", ".level", ".since", ".guard"
 SUFFIXES = (PROPOSAL, OVERRIDE, LEVEL, SINCE, REASON)
 
-# Only rows that sum up a step have these: its length, and what follows an output's or an input's name.
+# Only the summary rows of a long history have these. They follow an output's or an input's name, or `time`.
 ON, SWITCHES, FAULT, LOW, HIGH, LENGTH = ".on", ".switches", ".fault", ".low", ".high", ".step"
 STEP = TIME + LENGTH
 STEP_SUFFIXES = (ON, SWITCHES, FAULT, LOW, HIGH, LENGTH)

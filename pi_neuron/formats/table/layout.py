@@ -9,15 +9,14 @@ from typing import NamedTuple, TypeVar
 
 from pi_neuron.errors import InvalidError, TooLargeError, shown
 from pi_neuron.formats.table.cells import Kind, are_units, kind_of
-from pi_neuron.formats.table.names import COUNTER_NAMES, key, time_name
+from pi_neuron.formats.table.names import COUNTER_NAMES, is_home_assistant, key, time_name
 from pi_neuron.formats.table.rows import COMMENT, SPACES, split_line
 
 MAX_COLUMNS = 10_000
 DELIMITERS = ("\t", ";", ",", "|", SPACES)  # the earlier wins a tie
 NO_DELIMITER = "\x1e"
-# So many of the last lines given are taken to show what a row of data looks like.
+# This many of the last lines that are examined show what a row of data looks like.
 TYPICAL_ROWS = 15
-HOME_ASSISTANT = ["entity_id", "state", "last_changed"]
 _VALUES = (Kind.NUMBER, Kind.DATE)
 Item = TypeVar("Item")
 
@@ -31,7 +30,7 @@ class TableLayout:
     is_ragged: bool = False  # a row may leave out its last cells
 
 
-class _Row(NamedTuple):
+class _Line(NamedTuple):
     line: int
     text: str
     cells: list[str]
@@ -50,21 +49,27 @@ def find_layout(lines: Sequence[str]) -> TableLayout:
 
     # Home Assistant adds columns for a thermostat's attributes, and leaves those cells off the other entities' rows.
     for (number, text), delimiter in product(numbered[:TYPICAL_ROWS], DELIMITERS[:-1]):
-        if (names := _trimmed(split_line(text, delimiter)))[:3] == HOME_ASSISTANT:
+        if is_home_assistant(names := _trimmed(split_line(text, delimiter))):
             return TableLayout(delimiter, number, len(names), names, is_ragged=len(names) > 3)
 
-    readings = [_Reading(numbered, delimiter) for delimiter in delimiters]
-    if len(readings) > 1:
-        readings = [reading for reading in readings if reading.splits()] or [_Reading(numbered, NO_DELIMITER)]
-    return max(readings, key=_Reading.merit).layout()
+    candidates = [_Candidate(numbered, delimiter) for delimiter in delimiters]
+    if len(candidates) > 1:
+        candidates = [candidate for candidate in candidates if candidate.splits()] or [
+            _Candidate(numbered, NO_DELIMITER)
+        ]
+    return max(candidates, key=_Candidate.merit).layout()
 
 
-class _Reading:
-    """The first lines as they look with one delimiter."""
+class _Candidate:
+    """The first lines, split at one possible delimiter.
+
+    `typical` are the last rows that have the usual `width`, of which `filled` cells come before any trailing empty
+    ones. `kinds` says what each column usually holds, and `headers` are the lines above the data that could name them.
+    """
 
     def __init__(self, numbered: Sequence[tuple[int, str]], delimiter: str) -> None:
         self.delimiter = delimiter
-        self.rows = [_Row(number, text, split_line(text, delimiter)) for number, text in numbered]
+        self.rows = [_Line(number, text, split_line(text, delimiter)) for number, text in numbered]
         last = [row for row in self.rows if not row.text.startswith(COMMENT)][-TYPICAL_ROWS:]
         valued = [row for row in last if any(kind_of(cell) not in (Kind.WORD, Kind.MISSING) for cell in row.cells)]
         widths, everywhere = (Counter(len(row.cells) for row in rows[::-1]) for rows in (valued or last, self.rows))
@@ -77,13 +82,13 @@ class _Reading:
             for column in self.columns
         ]
         self.has_values = bool(valued)
-        # A header is looked for only above the first sound row, so no sound row is ever taken for a title.
-        first_sound = next((index for index, row in enumerate(self.rows) if self._is_sound(row)), None)
-        self.above = self.rows[:first_sound] if valued else self.rows
-        headers = [(row, names) for row in self.above if (names := self._names_in(row))]
+        # The header is looked for only above the first row of data, so that no such row is skipped as a title.
+        first_data = next((index for index, row in enumerate(self.rows) if self._is_data(row)), None)
+        above = self.rows[:first_data] if valued else self.rows
+        headers = [(row, names) for row in above if (names := self._names_in(row))]
         below = {row.line + 1 for row, _ in headers if not (are_units(row.cells) or row.text.startswith("#"))}
         # Single letters could be units too, but more often they are names under a title.
-        units = [row for row in self.above if valued and row.line in below and are_units(row.cells)]
+        units = [row for row in above if valued and row.line in below and are_units(row.cells)]
         self.unit_lines = {row.line for row in units if not all(len(c) == 1 and c.isalpha() for c in row.cells)}
         self.headers = [header for header in headers if header[0].line not in self.unit_lines]
 
@@ -112,31 +117,35 @@ class _Reading:
             raise InvalidError(f"line {row.line}", found, advice)
         return TableLayout(self.delimiter, row.line + (row.line + 1 in self.unit_lines), len(names), names)
 
-    def _may_be_shifted(self, header: _Row, names: list[str]) -> bool:
+    def _may_be_shifted(self, header: _Line, names: list[str]) -> bool:
         """Row names with an empty last column look just like data with a trailing delimiter."""
         if not (names[0] and len(header.cells) == len(names) == self.filled == self.width - 1):
             return False
         if time_name(names[0]) or key(names[0]) in (*COUNTER_NAMES, "name") or len(self.typical) < 2:
             return False
-        if self.typical[0].text.rstrip(self.delimiter).endswith('"'):
-            return False  # a logger that quotes every cell, and ends each with the delimiter
-        return self._first_cells_count() or (self.kinds[0] is Kind.WORD and self._first_cells_differ())
+        has_names = self._first_cells_count() or (self.kinds[0] is Kind.WORD and self._first_cells_differ())
+        return has_names and not self._ends_each_cell()
 
-    def _is_sound(self, row: _Row) -> bool:
+    def _ends_each_cell(self) -> bool:
+        """Whether this is from a logger that quotes every cell, and puts the delimiter after each."""
+        is_trailing = self.filled < self.width
+        return is_trailing and any(row.text.rstrip(self.delimiter).endswith('"') for row in self.typical)
+
+    def _is_data(self, row: _Line) -> bool:
         if row.text.startswith(COMMENT) or not len(_trimmed(row.cells)) <= self.width or len(row.cells) < self.filled:
             return False
         pairs = [pair for pair in zip(map(kind_of, row.cells), self.kinds, strict=False) if pair[0] is not Kind.MISSING]
-        told = [(found, usual) for found, usual in pairs if usual not in (Kind.WORD, Kind.MISSING)]
-        return bool(told) and all(found is usual for found, usual in told)
+        telling = [(found, usual) for found, usual in pairs if usual not in (Kind.WORD, Kind.MISSING)]
+        return bool(telling) and all(found is usual for found, usual in telling)
 
-    def _resembles_data(self, row: _Row) -> bool:
+    def _resembles_data(self, row: _Line) -> bool:
         kinds = [kind_of(cell) for cell in _trimmed(row.cells)]
         if len(kinds) < 2 or Kind.NUMBER not in kinds or row.text.startswith("#"):
             return False
         agreeing = sum(found is usual and usual in _VALUES for found, usual in zip(kinds, self.kinds, strict=False))
         return Kind.WORD not in kinds or (len(kinds) == self.filled and 2 * agreeing > len(kinds))
 
-    def _names_in(self, row: _Row) -> list[str] | None:
+    def _names_in(self, row: _Line) -> list[str] | None:
         """The row as a header, if it can be one."""
         cells = split_line(row.text.removeprefix(COMMENT), self.delimiter)
         if self.delimiter == SPACES and len(cells) > self.width:
@@ -153,30 +162,31 @@ class _Reading:
             return ["", *names]
         if len(cells) < self.filled or len(names) > self.width or 2 * len(named) <= self.filled - (not cells[0]):
             return None
-        told = [kind_of(cell) is usual for cell, usual in zip(cells, self.kinds, strict=False) if usual in _VALUES]
-        if any(kind in _VALUES for kind in kinds) and (2 * sum(told) >= len(told) or len(set(named)) < len(named)):
+        telling = [kind_of(cell) is usual for cell, usual in zip(cells, self.kinds, strict=False) if usual in _VALUES]
+        if any(kind in _VALUES for kind in kinds) and (
+            2 * sum(telling) >= len(telling) or len(set(named)) < len(named)
+        ):
             return None
         if self.has_values and any(self._is_a_label(cell, index, row) for index, cell in enumerate(names)):
             return None
         return cells[: max(len(names), self.filled)]
 
-    def _is_a_label(self, cell: str, index: int, row: _Row) -> bool:
+    def _is_a_label(self, cell: str, index: int, row: _Line) -> bool:
         """Whether the rows of data have this word in the same column."""
         if not cell or self.kinds[index] is not Kind.WORD:
             return False
         return any(other.cells[index] == cell and other.cells != row.cells for other in self.typical)
 
     def _has_quoted_row_numbers(self) -> bool:
-        if self.filled < self.width and any(row.text.rstrip(self.delimiter).endswith('"') for row in self.typical):
-            return False  # a logger that quotes every cell, and ends each with the delimiter
-        return self._first_cells_differ() and all(re.match(r'"[0-9]+"', row.text) for row in self.typical)
+        are_quoted = all(re.match(r'"[0-9]+"', row.text) for row in self.typical)
+        return are_quoted and self._first_cells_differ() and not self._ends_each_cell()
 
     def _has_row_names(self) -> bool:
-        """R leaves them out of the header. Anything less like them may be data, under a header that lacks a name."""
+        """Whether the first column clearly holds row names, which R leaves out of the header."""
         if self._has_quoted_row_numbers():
             return True
         if self.delimiter == "," and not any("." in row.text for row in self.typical):
-            return False  # the extra cell may be the far side of a decimal comma
+            return False  # the extra cell may be the digits after a decimal comma
         if self.kinds[0] is Kind.WORD:
             return self._first_cells_differ() and all(row.text.startswith('"') for row in self.typical)
         return self._first_cells_count()
@@ -194,7 +204,7 @@ class _Reading:
         others = [row for row in self.rows if data and row.line < data[0].line]
         return self.width == 2 and bool(others) and len(others[-1].cells) == 1 and self.typical[-1] in data
 
-    def _the_header(self) -> tuple[_Row, list[str]]:
+    def _the_header(self) -> tuple[_Line, list[str]]:
         headers = [header for header in self.headers if not header[0].text.startswith(COMMENT)] or self.headers
         if not self.has_values or headers[0][1] == headers[-1][1]:
             return headers[0]
@@ -209,7 +219,7 @@ class _Reading:
                 raise InvalidError(
                     f"lines {upper.line} and {lower.line}",
                     f"either could be the header: {shown(upper.text)} or {shown(lower.text)}",
-                    "put a row of units in brackets, mend a row of data, or put an empty line under a title",
+                    "put a row of units in brackets, correct a row of data, or put an empty line under a title",
                 )
         return headers[-1]
 
@@ -228,14 +238,14 @@ class _Reading:
         width = max(len(_trimmed(row.cells)) for row in self.typical)
         return TableLayout(self.delimiter, rows[start].line - 1, width, None)
 
-    def _counts_columns(self, row: _Row) -> bool:
-        """As pandas heads columns that have no names: 0, 1, 2, over numbers that look different."""
+    def _counts_columns(self, row: _Line) -> bool:
+        """Whether the row is 0, 1, 2, ... above numbers that are not whole, as pandas heads unnamed columns."""
         below = [other for other in self.typical if other is not row]
         is_count = self.width > 1 and row.cells == [str(position) for position in range(self.width)]
         return is_count and bool(below) and not any(other.cells[1].isdecimal() for other in below)
 
-    def _is_title(self, row: _Row) -> bool:
-        if self._is_sound(row):
+    def _is_title(self, row: _Line) -> bool:
+        if self._is_data(row):
             return False
         kinds = [kind_of(cell) for cell in _trimmed(row.cells)]
         return len(kinds) != self.filled and Kind.WORD in kinds and Kind.NUMBER not in kinds
@@ -249,5 +259,5 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 
 def _commonest(items: Iterable[Item]) -> Item:
-    """Of equals, the last: titles come first."""
+    """The commonest item. The last wins a tie, since the first lines may be titles."""
     return Counter(reversed(list(items))).most_common(1)[0][0]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from pi_neuron.formats.table.cells import Kind, kind_of
 
@@ -16,7 +17,7 @@ COUNTER_NAMES = ("#", "id", "entry_id", "index", "no", "nr", "row", "unnamed:0")
 
 
 def split_unit(name: str) -> tuple[str, str]:
-    """Part a header such as "Time (sec)" into its name and its unit."""
+    """Split a header such as "Time (sec)" into its name and its unit."""
     match = re.fullmatch(r"([^(\[]+)[(\[](.*)[)\]]", name)
     return (match[1].strip(), match[2]) if match else (name, "")
 
@@ -27,8 +28,12 @@ def time_name(header: str) -> str | None:
     return name if name in TIME_NAMES else None
 
 
+def is_home_assistant(headers: Sequence[str]) -> bool:
+    return [key(header) for header in headers[:3]] == ["entity_id", "state", "last_changed"]
+
+
 def short_forms(name: str, is_series: bool) -> set[str]:
-    """A column also answers to its name without a unit, and a series to its name without a domain such as `sensor.`."""
+    """Other names for a column: its own without a unit and, for a series, without a domain such as `sensor.`."""
     return {split_unit(name)[0], name.split(".", 1)[-1] if is_series else name} - {name}
 
 
@@ -37,12 +42,12 @@ def clean(cell: str) -> str:
 
 
 def key(name: str) -> str:
-    """Equal for names that differ only in case and spaces."""
+    """A form of the name for comparing, without case and spaces."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def escape(name: str) -> str:
-    """Also marks a name such as "1" or "on", or else a header of such names would read back as a row of data."""
+    """Put an apostrophe before a name that a spreadsheet would run as a formula, or that would read back as data."""
     return f"'{name}" if _needs_mark(name) else name
 
 

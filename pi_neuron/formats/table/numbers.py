@@ -17,7 +17,7 @@ class NumberReader:
     def __init__(self, positions: Sequence[int], marks: Marks, unit: str) -> None:
         self._positions, self._point = np.array(positions), marks.point
         self._convert = lru_cache(maxsize=4096)(partial(number_in, marks=marks, unit=unit))
-        # A column stays plain until numpy balks at it, as it does at on and off.
+        # numpy reads a column by itself until a cell such as "on" stops it. From then on, `number_in` is called.
         self._plain = np.ones(len(positions), bool)
 
     def read(self, block: Block) -> NDArray[np.float64]:
@@ -70,7 +70,7 @@ def _load(
 
 
 def _with_gaps_filled(text: str, delimiter: str) -> str:
-    """The two commonest ways to leave a value out, rewritten as numpy knows it."""
+    """Replace empty cells and NA, the two commonest ways to leave a value out, with the nan that numpy reads."""
     text = f"\n{text}\n"
     # Twice between delimiters, since neighbouring gaps share one.
     sides = ((delimiter, delimiter), (delimiter, delimiter), ("\n", delimiter), (delimiter, "\n"))

@@ -1,37 +1,27 @@
-"""Reading a table as people save one, for tuning, training, prediction and replay.
+"""Reading a table as people save one, and binding names to its columns."""
 
-`layout` and `rows` find the table, `grid` and `times` type its columns, and `Table` binds names to them.
-"""
-
-import io
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pi_neuron import files
-from pi_neuron.errors import InvalidError, TooLargeError, shown, suggest
+from pi_neuron.errors import InvalidError, shown, suggest
 from pi_neuron.formats.table.cells import Kind, kind_of
-from pi_neuron.formats.table.grid import Grid
+from pi_neuron.formats.table.find import find_table
+from pi_neuron.formats.table.grid import Column, Grid
 from pi_neuron.formats.table.history_columns import PROPOSAL, TIME
-from pi_neuron.formats.table.layout import HOME_ASSISTANT, find_layout
-from pi_neuron.formats.table.names import clean, key, short_forms, unescape
+from pi_neuron.formats.table.names import clean, is_home_assistant, key, short_forms
 from pi_neuron.formats.table.options import TableOptions
-from pi_neuron.formats.table.rows import read_blocks, refuse_summary_row
-from pi_neuron.formats.table.series import Column, hold_empty_cells, spread_series
+from pi_neuron.formats.table.series import spread_series
+from pi_neuron.formats.table.sparse import hold_empty_cells
 from pi_neuron.formats.table.times import read_times, time_columns
+from pi_neuron.network.numbers import Array
 
 MAX_BYTES = 512 * 2**20
-MAX_LINE = 2**20
-LAYOUT_LINES = 500
 NAMES_SHOWN = 30
-_OTHER_FORMATS = {
-    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "this is a workbook or an archive, not text",
-    (b"\xff\xfe", b"\xfe\xff"): "this is UTF-16 text",
-}
 
 
 def read_table(path: str | Path, options: TableOptions | None = None) -> "Table":
@@ -39,42 +29,7 @@ def read_table(path: str | Path, options: TableOptions | None = None) -> "Table"
 
 
 def parse_table(content: bytes, where: str, options: TableOptions | None = None) -> "Table":
-    found = next((what for starts, what in _OTHER_FORMATS.items() if content.startswith(starts)), None)
-    if found or b"\0" in content[:4]:
-        raise InvalidError(where, found or "this is not UTF-8 text", 'save the table as "CSV UTF-8"')
-    stream = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
-    try:
-        layout = find_layout(list(islice(_first_lines(stream), LAYOUT_LINES)))
-        stream.seek(0)
-        for _ in range(layout.lines_above_data):
-            stream.readline()
-        blocks = list(
-            read_blocks(stream, layout.lines_above_data + 1, layout.delimiter, layout.width, layout.is_ragged)
-        )
-        if blocks:
-            refuse_summary_row(blocks[-1])
-    except UnicodeDecodeError:
-        files.decode(content, where)  # to name the line
-        raise
-    except InvalidError as error:
-        raise error.within(where) from None
-    names = layout.header or [""] * layout.width
-    grid = Grid(where, [clean(unescape(name)) or f"x{at}" for at, name in enumerate(names)], layout.delimiter, blocks)
-    # A first column with no name holds row names.
-    named = [
-        at for at, name in enumerate(names) if name or not layout.header or (at and "".join(grid.sample(at)).strip())
-    ]
-    columns = [Column(grid.headers[at], grid, at) for at in named]
-    return Table(grid, columns, layout.header is not None, options or TableOptions())
-
-
-def _first_lines(stream: io.TextIOWrapper) -> Iterator[str]:
-    number = size = 0
-    while size < 2 * MAX_LINE and (line := stream.readline(MAX_LINE + 1)):
-        number, size = number + 1, size + len(line)
-        if len(line) > MAX_LINE:
-            raise TooLargeError(f"line {number}", "it is too long", f"the limit is {MAX_LINE:,} characters")
-        yield line
+    return Table(*find_table(content, where), options or TableOptions())
 
 
 class Table:
@@ -83,7 +38,7 @@ class Table:
     def __init__(self, grid: Grid, columns: list[Column], has_header: bool, options: TableOptions) -> None:
         self.where, self.has_header = grid.where, has_header
         self._grid, self._options, self._lines = grid, options, grid.lines
-        self._moments: NDArray[np.float64] | None = None
+        self._moments: Array | None = None
         # Only the daemon and `replay -o` write what the network proposed.
         self.is_history = any(column.name.endswith(PROPOSAL) for column in columns)
         self._index(columns)
@@ -96,9 +51,9 @@ class Table:
                 columns, self._moments, self._lines = series
             elif options.empty != "fault":
                 columns = hold_empty_cells(columns, self._time, options)
-        # In such a log, silence means that nothing changed.
-        self.is_on_change = any(column.rows is not None for column in columns) and (
-            self._moments is None or options.empty == "hold" or list(map(key, grid.headers[:3])) == HOME_ASSISTANT
+        # Whether a long time without a row means that nothing changed, rather than that data is missing.
+        self.is_on_change = any(column.sources for column in columns) and (
+            self._moments is None or options.empty == "hold" or is_home_assistant(grid.headers)
         )
         self._index(columns)
         self._bind(columns, bound)
@@ -110,10 +65,10 @@ class Table:
         return key(name) in self._by_key
 
     def line_of(self, row: int, name: str | None = None) -> int:
-        """The line of the file, from 1, on which a row, from 0, begins, or from which it has its value of `name`."""
-        if name is None or (column := self._column(name)).rows is None:
+        """The file's line, from 1, on which a row begins. With `name`, the line that gives the row that value."""
+        if name is None or not (column := self._column(name)).sources:
             return int(self._lines[row])
-        return int(column.grid.lines[self._sources(column)[row]])
+        return int(column.grid.lines[column.sources()[row]])
 
     def find(self, name: str) -> str:
         """The header that `name` means. Case and spaces count only where they tell two headers apart."""
@@ -121,12 +76,12 @@ class Table:
 
     def holds(self, name: str) -> bool:
         """Whether `name` is a column whose values last through the rows that do not give one."""
-        return name in self and self._column(name).rows is not None
+        return name in self and self._column(name).sources is not None
 
     def numbers(self, names: Sequence[str], allow_empty: bool = False) -> NDArray[np.float64]:
         """An array of shape (rows, names). With `allow_empty`, a missing value is NaN."""
         columns = [self._column(name) for name in names]
-        if all(column.rows is None for column in columns):
+        if not any(column.sources for column in columns):
             return self._grid.numbers([column.position for column in columns], allow_empty)
         result = np.empty((len(self), len(names)))
         for column, values in zip(columns, result.T, strict=True):
@@ -156,14 +111,11 @@ class Table:
         """Each row's time. Dates count from 1970, and without a zone as UTC."""
         if not self._time:
             raise InvalidError(self.where, "there is no column 'time'", self._advice(TIME))
-        return read_times(self._grid, self._time, self._options) if self._moments is None else self._moments
+        times = read_times(self._grid, self._time, self._options) if self._moments is None else self._moments
+        return np.asarray(times, np.float64)
 
     def _sources(self, column: Column) -> NDArray[np.intp]:
-        """For each row, the row of the column's own grid that gives its value, or -1 if none has come yet."""
-        if column.rows is None or column.at is None:
-            return np.arange(len(self))
-        moments = np.arange(len(self)) if self._moments is None else self._moments
-        return np.append(-1, column.rows)[np.searchsorted(column.at, moments, side="right")]
+        return column.sources() if column.sources else np.arange(len(self))
 
     def _index(self, columns: Sequence[Column]) -> None:
         self.names = tuple(column.name for column in columns)
@@ -175,7 +127,7 @@ class Table:
         self._by_key = short | exact
 
     def _bind(self, columns: Sequence[Column], bound: dict[str, str]) -> None:
-        """Rename the columns that the user bound. One that had such a name already gives way."""
+        """Rename the columns that the user bound. A column that already had such a name is dropped."""
         sources = {name: self._column(header) for name, header in bound.items()}
         taken, result = set(map(key, bound)), []
         for column in columns:

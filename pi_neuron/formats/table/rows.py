@@ -77,7 +77,7 @@ def read_blocks(stream: TextIO, first_line: int, delimiter: str, width: int, pad
 
 
 def _without_needless_quotes(text: str, delimiter: str) -> str:
-    """R quotes every text. Where no quote in a block has any work to do, the slower csv module is not needed."""
+    """Remove the quotes if none of them matters, as in most files from R. That avoids the slower csv module."""
     if '"' not in text or delimiter == SPACES:
         return text
     parts = text.split('"')
@@ -95,7 +95,10 @@ def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Itera
 
 
 def _unquote(lines: list[str], stream: TextIO, first_line: int, delimiter: str) -> tuple[list[str], NDArray[np.intp]]:
-    """Rows, and the index of each one's first line. A last cell that runs on into `stream` lengthens `lines`."""
+    """Return rows without quotes, and the index of each one's first line.
+
+    If the last quoted cell goes on past `lines`, its further lines are read from `stream` and appended to `lines`.
+    """
     taken = 0
 
     def feed() -> Iterator[str]:
@@ -124,7 +127,7 @@ def _unquote(lines: list[str], stream: TextIO, first_line: int, delimiter: str) 
 
 
 def refuse_summary_row(last: Block) -> None:
-    """A spreadsheet's total would pass for data, since nobody asks for the column that holds its label."""
+    """Refuse a last row of totals. It would be read as data, since the column with its label is seldom used."""
     labels = [cell.strip().rstrip(":").lower() for cell in last.column(0)]
     if len(labels) > 1 and labels[-1] in _SUMMARIES and labels.count(labels[-1]) == 1:
         raise InvalidError(f"line {last.lines[-1]}", f"the last row is a summary ({labels[-1]})", "delete it")

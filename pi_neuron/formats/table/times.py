@@ -6,14 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from pi_neuron.errors import InvalidError, shown
-from pi_neuron.formats.table.dates import DAY, Array, from_local, read_dates
-from pi_neuron.formats.table.grid import Grid
+from pi_neuron.errors import InvalidError
+from pi_neuron.formats.table.dates import DAY, read_dates
+from pi_neuron.formats.table.grid import Grid, found_cell
+from pi_neuron.formats.table.local_time import from_local
 from pi_neuron.formats.table.names import TIME_NAMES, key, split_unit, time_name
 from pi_neuron.formats.table.options import SECONDS_IN, TableOptions
+from pi_neuron.network.numbers import Array
 
 SERIAL_DATES, SERIAL_1970 = (36526, 73051), 25569  # a spreadsheet's days for the years 2000 to 2099, and for 1970
-# Such as 20250131140500. As milliseconds since 1970, that would be in the 27th century.
+# A date such as 20250131140500. It is not taken for milliseconds since 1970, which would be in the 27th century.
 _DIGITS_OF_A_DATE = r"20[0-9]{2}(0[1-9]|1[0-2])[0-3][0-9][0-2][0-9][0-5][0-9]([0-5][0-9])?"
 _UNIT_WORDS = {
     "ns": "ns|nanoseconds",
@@ -52,7 +54,7 @@ def read_times(
 
     def refuse(row: int, problem: str, advice: str) -> InvalidError:
         cell = " ".join(grid.cell(row, position) for position in positions).strip()
-        return grid.error(row, positions[0], f"found {shown(cell)}{problem}" if cell else "the cell is empty", advice)
+        return grid.error(row, positions[0], found_cell(cell) + problem, advice)
 
     columns = ([block.column(position) for position in positions] for block in grid.blocks)
     cells = (list(map(" ".join, zip(*parts, strict=True))) if parts[1:] else parts[0] for parts in columns)
@@ -65,8 +67,10 @@ def _from_numbers(grid: Grid, position: int, options: TableOptions) -> Array:
     word = key(grid.unit(position) or split_unit(header)[1] or re.split(r"[ _]", header)[-1])
     unit = options.time_unit or next((unit for unit, words in _UNIT_WORDS.items() if re.fullmatch(words, word)), None)
     is_serial = len(values) > 0 and bool(((values >= SERIAL_DATES[0]) & (values < SERIAL_DATES[1])).all())
-    if not unit and is_serial and (np.abs(values - values.round(3)) > 1e-7).any():  # seconds are seldom so fine
-        # Rounded days still come close to whole seconds, or at five decimals to whole minutes.
+    if (
+        not unit and is_serial and (np.abs(values - values.round(3)) > 1e-7).any()
+    ):  # seconds seldom have so many decimals
+        # A spreadsheet's days come close to whole seconds or, if rounded to five decimals, to whole minutes.
         if not any(np.abs((values * DAY + by) % whole - by).max() <= 1.01 * by for whole, by in ((1, 0.05), (60, 0.5))):
             found = "it could be seconds, or a spreadsheet's date, which counts days"
             raise grid.error(0, position, found, "add --time-unit s or --time-unit days")

@@ -8,8 +8,8 @@ from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import Array
 from pi_neuron.proof.bounds import Enclosure
 from pi_neuron.proof.clock import Deadline, OutOfTime
+from pi_neuron.proof.halving import boxes_in_a_round, halved, scores_of, whole_box
 from pi_neuron.proof.region import Region, least_in_box
-from pi_neuron.proof.search import boxes_in_a_round, halved, scores_of, whole_box
 from pi_neuron.proof.steps import Step
 
 # An end is close enough once it is within this share of the range from a value that the network really gives.

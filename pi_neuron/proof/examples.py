@@ -17,7 +17,7 @@ from pi_neuron.proof.region import InputRange, Region
 HAIR = 1e-9
 
 
-class Evaluation(NamedTuple):
+class ForwardResult(NamedTuple):
     """One set of inputs, and the outputs that the real forward pass gives for it."""
 
     inputs: dict[str, float]
@@ -37,10 +37,10 @@ class Judge:
     def _step(self) -> Callable[[Sequence[float]], list[float]]:
         return self._network.compile()
 
-    def example(self, point: Array) -> Evaluation:
+    def example(self, point: Array) -> ForwardResult:
         values = (point + 0.0).tolist()  # -0.0 reads badly
         outputs = self._step(values[: len(self._network.inputs)])
-        return Evaluation(
+        return ForwardResult(
             dict(zip(self._names, values, strict=True)), dict(zip(self._network.output_names, outputs, strict=True))
         )
 
@@ -57,7 +57,7 @@ class Judge:
         misses = np.where(np.isnan(goals), -np.inf, goals).max(axis=1, initial=-np.inf)
         return np.where((region.limits.at(points) <= HAIR).all(axis=1), misses, np.inf)
 
-    def counterexample(self, points: Array, misses: Array, deadline: Deadline) -> Evaluation | None:
+    def counterexample(self, points: Array, misses: Array, deadline: Deadline) -> ForwardResult | None:
         """Look near the few likeliest points for one that breaks the requirement, with as few digits as possible."""
         likeliest = np.argsort(misses, kind="stable")[:4]
         for point in points[likeliest[misses[likeliest] <= HAIR]]:

@@ -8,7 +8,7 @@ from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import Array
 from pi_neuron.proof.bounds import Boxes, Enclosure
 from pi_neuron.proof.clock import Deadline
-from pi_neuron.proof.examples import HAIR, Evaluation, Judge, within_limits
+from pi_neuron.proof.examples import HAIR, ForwardResult, Judge, within_limits
 from pi_neuron.proof.halving import boxes_in_a_round, halved, scores_of, whole_box
 from pi_neuron.proof.lines import JUST_BELOW_ZERO
 from pi_neuron.proof.region import Flags, Region
@@ -35,10 +35,10 @@ class Search:
         # Each entry has the most by which its boxes may break the requirement.
         self.waiting: deque[tuple[Boxes, float]] = deque([(root, np.inf)])
         self.bytes = _bytes(root)
-        self.close_call: Evaluation | None = None
+        self.close_call: ForwardResult | None = None
         self.overflows, self.rounding = False, steps[0].rounding
 
-    def advance(self, deepest_first: bool) -> Evaluation | None:
+    def advance(self, deepest_first: bool) -> ForwardResult | None:
         """Work on one round of boxes. Taking the deepest first needs less memory, but finds counterexamples later."""
         taken: list[Boxes] = []
         for boxes, _ in reversed(self.waiting) if deepest_first else self.waiting:
@@ -53,7 +53,7 @@ class Search:
         self._rounds += 1
         return found
 
-    def _examine(self, boxes: Boxes) -> tuple[Evaluation | None, list[tuple[Boxes, float]]]:
+    def _examine(self, boxes: Boxes) -> tuple[ForwardResult | None, list[tuple[Boxes, float]]]:
         region = self._region
         if self._rounds == 1 and (found := self._sample()):
             return found, []
@@ -141,7 +141,7 @@ class Search:
             )[0]
         return hangs
 
-    def _float32_close_call(self, boxes: Boxes, points: Array, misses: Array) -> Evaluation | None:
+    def _float32_close_call(self, boxes: Boxes, points: Array, misses: Array) -> ForwardResult | None:
         """One of the likeliest points, if even the tiniest box around it stays open, so that halving cannot end.
 
         float32 may round by far more than HAIR, and by how much depends on the network. So the bounds are asked.
@@ -155,7 +155,7 @@ class Search:
         is_open = self._bound(boxes, enclosure)[0] & ~enclosure.may_overflow & (boxes.low < boxes.high).any(axis=1)
         return self._judge.example(points[is_open.argmax()]) if is_open.any() else None
 
-    def _sample(self) -> Evaluation | None:
+    def _sample(self) -> ForwardResult | None:
         region = self._region
         shares = np.random.default_rng(0).random((min(SAMPLES, 4 * self._batch), len(region.low)))
         points = within_limits(region, region.low * (1 - shares) + region.high * shares, region.low, region.high)

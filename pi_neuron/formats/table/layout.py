@@ -30,7 +30,7 @@ class TableLayout:
     is_ragged: bool = False  # a row may leave out its last cells
 
 
-class _Line(NamedTuple):
+class _SplitLine(NamedTuple):
     line: int
     text: str
     cells: list[str]
@@ -69,7 +69,7 @@ class _Candidate:
 
     def __init__(self, numbered: Sequence[tuple[int, str]], delimiter: str) -> None:
         self.delimiter = delimiter
-        self.rows = [_Line(number, text, split_line(text, delimiter)) for number, text in numbered]
+        self.rows = [_SplitLine(number, text, split_line(text, delimiter)) for number, text in numbered]
         last = [row for row in self.rows if not row.text.startswith(COMMENT)][-TYPICAL_ROWS:]
         valued = [row for row in last if any(kind_of(cell) not in (Kind.WORD, Kind.MISSING) for cell in row.cells)]
         widths, everywhere = (Counter(len(row.cells) for row in rows[::-1]) for rows in (valued or last, self.rows))
@@ -117,7 +117,7 @@ class _Candidate:
             raise InvalidError(f"line {row.line}", found, advice)
         return TableLayout(self.delimiter, row.line + (row.line + 1 in self.unit_lines), len(names), names)
 
-    def _may_be_shifted(self, header: _Line, names: list[str]) -> bool:
+    def _may_be_shifted(self, header: _SplitLine, names: list[str]) -> bool:
         """Row names with an empty last column look just like data with a trailing delimiter."""
         if not (names[0] and len(header.cells) == len(names) == self.filled == self.width - 1):
             return False
@@ -131,21 +131,21 @@ class _Candidate:
         is_trailing = self.filled < self.width
         return is_trailing and any(row.text.rstrip(self.delimiter).endswith('"') for row in self.typical)
 
-    def _is_data(self, row: _Line) -> bool:
+    def _is_data(self, row: _SplitLine) -> bool:
         if row.text.startswith(COMMENT) or not len(_trimmed(row.cells)) <= self.width or len(row.cells) < self.filled:
             return False
         pairs = [pair for pair in zip(map(kind_of, row.cells), self.kinds, strict=False) if pair[0] is not Kind.MISSING]
         telling = [(found, usual) for found, usual in pairs if usual not in (Kind.WORD, Kind.MISSING)]
         return bool(telling) and all(found is usual for found, usual in telling)
 
-    def _resembles_data(self, row: _Line) -> bool:
+    def _resembles_data(self, row: _SplitLine) -> bool:
         kinds = [kind_of(cell) for cell in _trimmed(row.cells)]
         if len(kinds) < 2 or Kind.NUMBER not in kinds or row.text.startswith("#"):
             return False
         agreeing = sum(found is usual and usual in _VALUES for found, usual in zip(kinds, self.kinds, strict=False))
         return Kind.WORD not in kinds or (len(kinds) == self.filled and 2 * agreeing > len(kinds))
 
-    def _names_in(self, row: _Line) -> list[str] | None:
+    def _names_in(self, row: _SplitLine) -> list[str] | None:
         """The row as a header, if it can be one."""
         cells = split_line(row.text.removeprefix(COMMENT), self.delimiter)
         if self.delimiter == SPACES and len(cells) > self.width:
@@ -171,7 +171,7 @@ class _Candidate:
             return None
         return cells[: max(len(names), self.filled)]
 
-    def _is_a_label(self, cell: str, index: int, row: _Line) -> bool:
+    def _is_a_label(self, cell: str, index: int, row: _SplitLine) -> bool:
         """Whether the rows of data have this word in the same column."""
         if not cell or self.kinds[index] is not Kind.WORD:
             return False
@@ -204,7 +204,7 @@ class _Candidate:
         others = [row for row in self.rows if data and row.line < data[0].line]
         return self.width == 2 and bool(others) and len(others[-1].cells) == 1 and self.typical[-1] in data
 
-    def _the_header(self) -> tuple[_Line, list[str]]:
+    def _the_header(self) -> tuple[_SplitLine, list[str]]:
         headers = [header for header in self.headers if not header[0].text.startswith(COMMENT)] or self.headers
         if not self.has_values or headers[0][1] == headers[-1][1]:
             return headers[0]
@@ -238,13 +238,13 @@ class _Candidate:
         width = max(len(_trimmed(row.cells)) for row in self.typical)
         return TableLayout(self.delimiter, rows[start].line - 1, width, None)
 
-    def _counts_columns(self, row: _Line) -> bool:
+    def _counts_columns(self, row: _SplitLine) -> bool:
         """Whether the row is 0, 1, 2, ... above numbers that are not whole, as pandas heads unnamed columns."""
         below = [other for other in self.typical if other is not row]
         is_count = self.width > 1 and row.cells == [str(position) for position in range(self.width)]
         return is_count and bool(below) and not any(other.cells[1].isdecimal() for other in below)
 
-    def _is_title(self, row: _Line) -> bool:
+    def _is_title(self, row: _SplitLine) -> bool:
         if self._is_data(row):
             return False
         kinds = [kind_of(cell) for cell in _trimmed(row.cells)]

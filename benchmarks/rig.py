@@ -35,10 +35,10 @@ def config_from(text: str) -> Config:
 
 
 @contextmanager
-def daemon_for(config: str, shape: str = "8-16-4") -> Iterator[Daemon]:
+def daemon_for(config: str, shape: str | None = "8-16-4") -> Iterator[Daemon]:
     """On simulated pins, not yet started, and with its state on the disk that holds this checkout."""
     with tempfile.TemporaryDirectory(prefix=".bench-", dir=Path(__file__).parent) as folder:
-        daemon = Daemon(Path(folder), config, to_document(random_network(shape)))
+        daemon = Daemon(Path(folder), config, shape and to_document(random_network(shape)))
         try:
             yield daemon
         finally:

@@ -12,8 +12,8 @@ from pi_neuron.daemon.state_folder import SYSTEM_CONFIG, StateFolder, known_fold
 from pi_neuron.doctor.examine import AskDaemon, examine, examine_simulation
 from pi_neuron.errors import UnavailableError
 
-# systemd keeps this for as long as the service runs, where any user can see that it exists.
-SERVICE_RUNTIME = Path("/run/pi-neuron")
+# systemd removes this when the service stops, and any user can see whether it exists.
+SERVICE_CGROUP = Path("/sys/fs/cgroup/system.slice/pi-neuron.service")
 
 
 def doctor(arguments: Namespace) -> int:
@@ -35,7 +35,7 @@ def _daemon(config: Path, state_dir: Path | None) -> AskDaemon | None:
         run = folder.read()
         if run.config == str(config.resolve()) and not run.simulated and folder.is_held():
             return partial(_state, folder)
-    return _out_of_reach if config.resolve() == SYSTEM_CONFIG and SERVICE_RUNTIME.exists() else None
+    return _out_of_reach if config.resolve() == SYSTEM_CONFIG and SERVICE_CGROUP.exists() else None
 
 
 def _state(folder: StateFolder) -> Any:

@@ -57,6 +57,7 @@ def scenario(wheels):
         a_kill_stops_the_motor(header)
         service.stop()
         check("a stop leaves all low", [header.level(pin) for pin in (FORWARD, BACKWARD, SERVO)], [0, 0, 0])
+        check("the doctor reads the button itself again", "inputs.reverse: reads 0\n" in doctor(0))
 
         with header.holding(FORWARD):
             check("the doctor sees a pin that another holds", f"GPIO{FORWARD} is in use" in doctor(1))

@@ -194,6 +194,7 @@ def test_each_demos_link_opens_a_moving_world_that_fits_a_phone(name, visit):
             world.scroll_into_view_if_needed()
             first = world.inner_html()
             wait_until(lambda: world.inner_html() != first)
+            panel(page, "Wiring").scroll_into_view_if_needed()
             expect(panel(page, "Wiring").get_by_role("img")).to_be_visible()
             assert page.evaluate("document.documentElement.scrollWidth") == 360
             page.close()

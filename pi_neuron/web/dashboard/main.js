@@ -50,9 +50,7 @@ function start([config, functions]) {
   app.editor = new Editor(app);
   for (const node of document.querySelectorAll("#top, main, footer")) node.hidden = false;
   byId("sign-out").addEventListener("click", () => signOut());
-  for (const mount of PANELS) mount(app);
-  if (!app.canWrite) for (const node of document.querySelectorAll("[data-write]")) node.remove();
-
+  // The stream is requested first, so that the daemon prepares the first state while the panels are built.
   follow({
     onOpen() {
       // The daemon may have come back with another config.
@@ -66,6 +64,8 @@ function start([config, functions]) {
     },
     onLost: () => app.emit("lost"),
   });
+  for (const mount of PANELS) mount(app);
+  if (!app.canWrite) for (const node of document.querySelectorAll("[data-write]")) node.remove();
 }
 
 function connect() {

@@ -1,14 +1,17 @@
-// The wiring picture. As an image, it can run nothing.
+// The wiring picture. It is shown as an image, so no script in it could run.
 
-import { ignoreOutage, request } from "./api.js";
-import { byId, el, fill, title } from "./dom.js";
+import { coalesced, ignoreOutage, request } from "./api.js";
+import { byId, el, fill, title, watchVisibility } from "./dom.js";
 
 export function mountWiring(app) {
   const image = el("img.sheet", { alt: "How the parts are wired to the Pi", hidden: true });
   fill(byId("wiring"), title("Wiring"), image);
-  async function load() {
+  const load = coalesced(async () => {
+    if (!image.hidden) return;
     image.src = URL.createObjectURL(await (await request("GET", "wiring.svg")).blob());
     image.hidden = false;
-  }
-  app.on("open", () => image.hidden && load().catch(ignoreOutage));
+  });
+  // The daemon draws it on request, so it is not fetched until the panel comes near the screen.
+  const isVisible = watchVisibility(byId("wiring"));
+  app.on("state", () => isVisible() && load().catch(ignoreOutage));
 }

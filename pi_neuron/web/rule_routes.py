@@ -6,7 +6,6 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from pydantic import Field, TypeAdapter
 
-from pi_neuron.control.from_rules import model_from_rules
 from pi_neuron.formats.model.model_json import to_document
 from pi_neuron.service.service import Service
 from pi_neuron.validation import Strict
@@ -42,6 +41,9 @@ async def compile_rules(service: Reader, request: Request) -> Response:
 
 @reading
 def _compiled(service: Service, rules: list[str]) -> Response:
+    # Imported on first use, since the compiler takes memory that most daemons never need.
+    from pi_neuron.control.from_rules import model_from_rules
+
     result = model_from_rules(service.config, rules, service.models.running().network)
     network = result.network
     return json_response(CompiledRules(to_document(network), network.shape, network.digest, result.kept, result.idle))

@@ -1,12 +1,13 @@
-"""Reading the CSV files of ticks back, a piece at a time."""
+"""Reading the CSV files of ticks back, a piece at a time.
+
+The table reader is imported on first use, since it takes memory that most daemons never need.
+"""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from pi_neuron.config.schema import Config
-from pi_neuron.formats.table.reader import parse_table
-from pi_neuron.simulation.from_table import recording_from
 from pi_neuron.simulation.recording import Recording
 
 FOLDER = "history"
@@ -24,6 +25,9 @@ def number_of(path: Path) -> int:
 
 def read_pieces(path: Path, config: Config) -> Iterator[Recording]:
     """Each piece begins with the last row of the one before. The file may be of another config."""
+    from pi_neuron.formats.table.reader import parse_table
+    from pi_neuron.simulation.from_table import recording_from
+
     with path.open("rb") as file:
         header, last = file.readline(), b""
         while lines := [line for line in file.readlines(PIECE) if _is_whole(line)]:
@@ -40,6 +44,9 @@ def read_end(path: Path, config: Config, header: bytes, rows: int, after: float)
 
     None if there are none, or the columns are not those of `header`.
     """
+    from pi_neuron.formats.table.reader import parse_table
+    from pi_neuron.simulation.from_table import recording_from
+
     with path.open("rb") as file:
         if file.readline() != header:
             return None

@@ -6,7 +6,7 @@ from typing import Any
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.driver import Input
-from pi_neuron.devices.inputs.trial_reading import take_reading
+from pi_neuron.devices.inputs.one_reading import take_reading
 from pi_neuron.doctor.finding import Finding, failure
 from pi_neuron.errors import PiNeuronError
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.board.simulated_pins import SimulatedFactory
-from pi_neuron.devices.inputs.trial_reading import take_reading
+from pi_neuron.devices.inputs.one_reading import take_reading
 from pi_neuron.devices.sampled_input import SampledInput
 from tests.daemons import one_layer
 

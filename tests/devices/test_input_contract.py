@@ -15,7 +15,7 @@ from pi_neuron.control.readings import Readings
 from pi_neuron.devices.board.board import BoardChoice
 from pi_neuron.devices.inputs.derived import DerivedInput
 from pi_neuron.devices.inputs.mcp3xxx import CHIPS
-from pi_neuron.devices.inputs.trial_reading import take_reading
+from pi_neuron.devices.inputs.one_reading import take_reading
 from pi_neuron.devices.registry import INPUTS
 from pi_neuron.devices.sampled_input import PeriodicInput
 from pi_neuron.errors import InvalidError
@@ -116,7 +116,7 @@ def test_no_number_breaks_its_simulation(board, kind):
 
 
 @every_sensor
-def test_a_trial_reading_is_valid(board, kind):
+def test_one_reading_is_valid(board, kind):
     part = INPUTS.parse(options_of(kind))
     assert part.accepts(take_reading(part, board))
 

@@ -8,7 +8,7 @@ import pytest
 
 from pi_neuron.devices.board import kernel
 from pi_neuron.devices.inputs.ds18b20 import LONGEST_DOUBT
-from pi_neuron.devices.inputs.trial_reading import take_reading
+from pi_neuron.devices.inputs.one_reading import take_reading
 from pi_neuron.devices.registry import INPUTS
 from pi_neuron.devices.sampled_input import attempt
 from pi_neuron.errors import InvalidError, UnavailableError
@@ -132,7 +132,7 @@ def test_a_dht_is_told_by_its_pin_and_its_frost_bug_is_out_of_range(tree):
         take_reading(INPUTS.parse(options))
 
 
-def test_a_trial_reading_gives_up_on_a_hung_sensor(tree):
+def test_one_reading_gives_up_on_a_hung_sensor(tree):
     path = tree.write("sys/class/thermal/thermal_zone0") / "temp"
     os.mkfifo(path)
     with pytest.raises(UnavailableError, match="no answer in"):

@@ -7,7 +7,7 @@ from gpiozero.pins.mock import MockFactory
 from pi_neuron.devices.board import kernel
 from pi_neuron.devices.board.kernel import SimulatedKernel
 from pi_neuron.devices.inputs.mcp3xxx import CHIPS
-from pi_neuron.devices.inputs.trial_reading import take_reading
+from pi_neuron.devices.inputs.one_reading import take_reading
 from pi_neuron.devices.registry import INPUTS
 from pi_neuron.errors import UnavailableError
 

@@ -10,7 +10,7 @@ from unicodedata import normalize
 from urllib.parse import quote
 
 from pi_neuron.cli.client import Client
-from pi_neuron.cli.remote import input_lines, output_lines
+from pi_neuron.cli.state_text import input_lines, output_lines
 from pi_neuron.errors import InvalidError, PiNeuronError, shown
 
 WORDS = {"on": 1.0, "off": 0.0, "true": 1.0, "false": 0.0}

@@ -8,7 +8,8 @@ from starlette.concurrency import run_in_threadpool
 
 from pi_neuron.loop import clock
 from pi_neuron.service.history.recent import wall_clock_offset
-from pi_neuron.service.models.neurons import Neurons, look_inside, present_inputs
+from pi_neuron.service.models.given import present_inputs
+from pi_neuron.service.models.neurons import Neurons, look_inside
 from pi_neuron.service.service import Service
 
 INTERVAL = 0.1

@@ -11,7 +11,9 @@ from pi_neuron.errors import InvalidError, shown, suggest
 from pi_neuron.network.transfer import FUNCTIONS, Activation
 from pi_neuron.service.description import Description, describe
 from pi_neuron.service.history.recent import Change
-from pi_neuron.service.models.neurons import Axis, Neurons, look_inside, present_inputs, response_map
+from pi_neuron.service.models.given import present_inputs
+from pi_neuron.service.models.neurons import Neurons, look_inside
+from pi_neuron.service.models.response_map import Axis, response_map
 from pi_neuron.validation import explain
 from pi_neuron.web.access import Reader, access_of
 from pi_neuron.web.bodies import QueryOptions

@@ -62,10 +62,9 @@ def _load_on_inverting_driver(name: str, output: Output, rails: Rails) -> Circui
 def relay(name: str, output: Output, rails: Rails) -> Circuit:
     low = _active_low(output)
     circuit = _logic_input([name], f"relay, on when {'low' if low else 'high'}", output, rails, 250)
-    terminals = {-2: "VCC", 0: "IN", 2: "GND"}
     if low:
         # Such a board pulls IN up to VCC, which therefore must not be 5 V.
-        terminals[-3] = "JD-VCC"
+        terminals = {-2: "VCC", 0: "IN", 2: "GND", -3: "JD-VCC"}
         circuit.rail(-3, "5 V", 250)
         circuit.rail(-2, "3.3 V", 250)
         # Nor may VCC have a supply of its own: an unpowered Pi would then switch the relay on.

@@ -21,6 +21,12 @@ def present_values(network: Network | None, config: Config, shared: SharedState)
     return values
 
 
+def present_inputs(network: Network, config: Config, shared: SharedState) -> list[float]:
+    """What the loop gives the network now, in the model's order. NaN for a fault without a fallback."""
+    given = present_values(network, config, shared)
+    return [given[name] for name in network.input_names]
+
+
 def past_memories(network: Network | None, config: Config, shared: SharedState, times: Array) -> Array:
     """A column for each memory, at these monotonic times. NaN where the loop did not step with these memories."""
     memories = bind_memories(network, config) if network else ()

@@ -7,13 +7,10 @@ import numpy as np
 
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.driver import Input
-from pi_neuron.errors import ConflictError, InvalidError, shown, suggest
-from pi_neuron.loop.shared_state import SharedState
 from pi_neuron.network.forward import activate, scale_inputs, weighted_sum
 from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import Array
 from pi_neuron.network.parts import Layer, Port
-from pi_neuron.service.models.given import present_values
 
 MOST_NEURONS_SHOWN = 2000
 # A neuron is saturated when its slope is below this share of the steepest that its function has.
@@ -37,19 +34,6 @@ class Neurons:
     influence: dict[str, dict[str, float]]  # on each output, of a typical change in each input
 
 
-@dataclass
-class Axis:
-    name: str
-    start: float
-    end: float
-
-
-def present_inputs(network: Network, config: Config, shared: SharedState) -> list[float]:
-    """What the loop gives the network now, in the model's order. NaN for a fault without a fallback."""
-    given = present_values(network, config, shared)
-    return [given[name] for name in network.input_names]
-
-
 def look_inside(network: Network, config: Config, inputs: list[float]) -> Neurons | None:
     """Run the textbook forward pass and keep each layer's values. None if an input has no finite value."""
     if not all(map(isfinite, inputs)):
@@ -63,26 +47,6 @@ def look_inside(network: Network, config: Config, inputs: list[float]) -> Neuron
                 layers.append(_activity(layer, arriving))
                 arriving = np.array(layers[-1].out)
         return Neurons(network.digest, inputs, scaled.tolist(), layers, _influence(network, config, inputs))
-
-
-def response_map(network: Network, inputs: list[float], output: str, axes: list[Axis], size: int) -> list[list[float]]:
-    """One output over one or two inputs, with the others as they are. Rows follow the second axis."""
-    for where, name, known in (
-        ("output", output, network.output_names),
-        *((where, axis.name, network.input_names) for where, axis in zip("xy", axes, strict=False)),
-    ):
-        if name not in known:
-            raise InvalidError(where, f"the model has no {shown(name)}", suggest(name, known))
-    rows = np.tile(inputs, (size ** len(axes), 1))
-    with np.errstate(all="ignore"):
-        grids = np.meshgrid(*(np.linspace(axis.start, axis.end, size) for axis in axes))
-    for axis, grid in zip(axes, grids, strict=True):
-        rows[:, network.input_names.index(axis.name)] = grid.ravel()
-    for name, column in zip(network.input_names, rows.T, strict=True):
-        if not np.isfinite(column).all():
-            raise ConflictError(name, "it has no finite value", "wait for its reading, or give it a finite range")
-    values: list[list[float]] = network.predict(rows)[:, network.output_names.index(output)].reshape(-1, size).tolist()
-    return values
 
 
 def _activity(layer: Layer, arriving: Array) -> LayerActivity:

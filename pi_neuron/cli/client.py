@@ -25,7 +25,7 @@ TIMEOUT = 60.0
 
 
 class Client:
-    """Plain `http.client`: no proxy and no redirect can carry the token elsewhere."""
+    """A client of the API. It uses `http.client`, so no proxy or redirect can carry the token elsewhere."""
 
     def __init__(self, url: str, token: str, trusted: Path | None = None, is_local: bool = False) -> None:
         self.url, self._token, self._trusted, self._is_local = url, token, trusted, is_local

@@ -36,7 +36,7 @@ def _stop(folder: StateFolder) -> bool:
             from pi_neuron.cli.client import Client
 
             Client.for_folder(folder).json("POST", "/api/stop")
-    except PiNeuronError as error:  # other folders may still have pins to see to
+    except PiNeuronError as error:  # go on, since other folders may have pins to make safe
         log.error(f"error: {error}")
         return False
     run = folder.read()

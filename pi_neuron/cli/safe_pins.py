@@ -17,7 +17,7 @@ from pi_neuron.loop.pins import SafePlan, safe_plan
 
 
 def make_pins_safe(arguments: Namespace, folders: list[StateFolder], config: Path | None) -> bool:
-    """See to what crashed runs in these folders left in use, and then to the other outputs of `config`."""
+    """Make safe the outputs that crashed runs in these folders left in use, and then the other outputs of `config`."""
     board = board_choice(arguments)
     left = [folder for folder in folders if folder.read().in_use]
     runs = [folder.read() for folder in left]
@@ -25,7 +25,7 @@ def make_pins_safe(arguments: Namespace, folders: list[StateFolder], config: Pat
     if config:
         is_known = named_folder(arguments.state_dir) or left
         if not board.simulated and is_known and all(folder.read().simulated for folder in folders):
-            board = board_of(folders[0].read())  # what was only simulated never leads to real pins
+            board = board_of(folders[0].read())  # a simulated run's folder must never drive real pins
         done.append(_follow(config, board, [move for run in runs for move in plan_of(run)]))
     return all(done)
 
@@ -48,7 +48,7 @@ def _clear_up(folder: StateFolder) -> bool:
 
 
 def _follow(config: Path, board: BoardChoice, already_safe: SafePlan) -> bool:
-    """Where the config has changed since a run, the run knew the wiring that is really there."""
+    """Make the config's outputs safe, except those that a run's record has covered: the config may have changed."""
     try:
         plan = not_covered(safe_plan(load_config(config, any_pins=True)), by=already_safe)
     except InvalidError as error:

@@ -1,6 +1,6 @@
 """The alerts' process, and what the other processes tell it. Imported only with a [notify] table.
 
-It is a process of its own, so that it can tell of an API that never comes back, and no other waits for it.
+It is a process of its own, so that it can report an API process that stays down, and delays no other process.
 """
 
 import threading

@@ -24,7 +24,7 @@ ORPHAN_PATIENCE = 0.4
 
 
 def main(launch: Launch, lifeline: int, ready: int, first: bool, alerts: "Alerts | None") -> None:
-    """Writes to `ready` once requests are served and the loop runs the stored model."""
+    """Run the API process. It writes to `ready` once requests are served and the loop runs the stored model."""
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     launch.link_listener.close()
     threading.excepthook = _crash
@@ -77,7 +77,7 @@ def main(launch: Launch, lifeline: int, ready: int, first: bool, alerts: "Alerts
 
 
 def _end(duties: list[Callable[[], object]]) -> None:
-    """Do the last duties, then exit at once. SQLite and the open connections need no orderly close."""
+    """Run the exit handlers, then exit at once. SQLite and the open connections need no orderly close."""
     try:
         for duty in duties:
             duty()
@@ -86,7 +86,7 @@ def _end(duties: list[Callable[[], object]]) -> None:
 
 
 def _crash(failure: threading.ExceptHookArgs) -> None:
-    """A process that has lost a thread, as to a lack of memory, is better restarted than half alive."""
+    """Exit when any thread dies, as from a lack of memory, so that the supervisor starts a whole new process."""
     try:
         log.error("the API process crashed", exc_info=failure.exc_value, extra={"topic": "API error"})
     finally:

@@ -24,9 +24,9 @@ KILL_PATIENCE = 0.2
 
 
 class Process:
-    """A fork starts in a millisecond and shares the parent's memory. The parent must have no threads.
+    """A forked child, which starts quickly and shares the parent's memory. The parent must have no threads.
 
-    Unlike with multiprocessing, no wait for the child is endless, not even the one at exit.
+    Unlike with multiprocessing, every wait for the child has a timeout, including the one at exit.
     """
 
     def __init__(self, name: str, work: Callable[[], None], only_files: Collection[int] | None = None) -> None:
@@ -48,7 +48,7 @@ class Process:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
 
     def wait(self, seconds: float) -> bool:
-        """Whether it has ended by then, and so has let go of its pins."""
+        """Wait up to this long, and return whether it has ended and so released its pins."""
         give_up = time.monotonic() + seconds
         select([self.sentinel], [], [], seconds)
         while self.status is None:
@@ -65,7 +65,7 @@ class Process:
         return bool(select([self.sentinel], [], [], 0)[0])
 
     def end(self, grace: float = 0.0) -> int:
-        """Returns its exit status. One that outlasts SIGKILL is left behind: it will run no more of its code."""
+        """End it, and return its exit status. One that is stuck in the kernel is abandoned: it runs no more code."""
         if grace and self.status is None:
             os.kill(self.pid, signal.SIGTERM)
         if not self.wait(grace):

@@ -19,7 +19,7 @@ PATIENCE = 30.0
 
 
 class HoldSaver:
-    """Saves each change for the supervisor, until that works. A child does the writing, since a disk may hang."""
+    """Saves each change of the holds, and retries on failure. A child process writes, since a disk may hang."""
 
     def __init__(self, holds: LiveHolds, folder: Path) -> None:
         self._holds, self._folder = holds, folder
@@ -49,7 +49,7 @@ class HoldSaver:
 
 
 def save_at_exit(holds: LiveHolds, folder: Path, scratch: Path) -> None:
-    """If the disk refuses, the live holds stay in the scratch folder, where the next run finds them."""
+    """Save the holds. If that fails, they stay in the scratch folder, where the next run finds them."""
     try:
         holds.save(folder, final=True)
     except (StorageError, OSError) as error:

@@ -44,7 +44,7 @@ def main(launch: Launch, lifeline: int, feed: SensorFeed | None) -> None:
 
 
 def ask_for_real_time(priority: int = REAL_TIME_PRIORITY) -> bool:
-    """For this thread and those that it starts. False if the system refuses."""
+    """Ask for SCHED_FIFO, for this thread and those that it starts. Return False if the system refuses."""
     if sys.platform == "linux":
         with suppress(PermissionError):
             os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(priority))

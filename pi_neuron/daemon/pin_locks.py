@@ -15,7 +15,7 @@ from pi_neuron.errors import ConflictError
 
 @contextmanager
 def locked_pins(pins: Iterable[int]) -> Iterator[None]:
-    """Abstract sockets serve as locks: they need no folder that all users share, and end with their process."""
+    """Lock pins. The locks are abstract sockets, which need no shared folder and end with their process."""
     with ExitStack() as held:
         for pin in sorted(set(pins)):
             address = f"\0pi-neuron/GPIO{pin}"

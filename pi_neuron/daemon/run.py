@@ -1,4 +1,4 @@
-"""A daemon's life, in order: take the locks, make the pins safe, supervise, and record how it ended."""
+"""Runs a daemon: take the locks, make the pins safe, supervise, and record how it ended."""
 
 import importlib
 import os
@@ -44,7 +44,7 @@ def run_daemon(
     port: int | None = None,
     companion: Companion | None = None,
 ) -> int:
-    """Returns the exit status."""
+    """Run the daemon until it is told to end, and return the exit status."""
     stop = _catch_signals()
     try:
         folder.acquire()
@@ -75,7 +75,7 @@ def run_daemon(
         if unsaved:
             shutil.rmtree(unsaved[1], ignore_errors=True)
 
-        # Only now that the pins are safe. The children share these.
+        # These slow imports wait until the pins are safe. The children share their memory.
         with long_lived():
             from pi_neuron.daemon.supervisor import Supervisor
 
@@ -124,11 +124,11 @@ def _take_pins(config: Config, board: BoardChoice, folder: StateFolder, scratch:
     except ConflictError:
         make_leftovers_safe(folder, scratch)
         raise
-    # On a pin that the config still drives, the config knows better: the wiring may have changed.
+    # For a pin that the config still drives, use the config's safe level, since the wiring may have changed.
     plan = safe_plan(config)
     left = not_covered(plan_of(folder.read()), by=plan)
     with locked_pins(() if board.simulated else set(pins_of(left)) - pins):
-        # Apart, since an old output and a new one may share a pin; what is switched on comes last.
+        # Use separate calls, since an old output and a new one may share a pin. What is switched on comes last.
         old_off, old_on = ([move for move in left if (move[1] is None) == at_once] for at_once in (True, False))
         done = [make_safe(part, board, scratch) for part in (old_off, plan) if part]
         return all(done) and (not old_on or make_safe(old_on, board, scratch))
@@ -143,7 +143,7 @@ def _catch_signals() -> int:
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    """Held here, so that requests queue while the API process restarts."""
+    """Open the HTTP port. The supervisor holds it, so that requests queue while the API process restarts."""
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError) as error:

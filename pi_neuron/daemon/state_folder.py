@@ -18,7 +18,7 @@ from pi_neuron.journal import log
 SYSTEM_CONFIG = Path("/etc/pi-neuron/config.toml")
 SYSTEM_FOLDER = Path("/var/lib/pi-neuron")
 SCRATCH_PREFIX = "pi-neuron-run-"
-# Once this much is allotted, the record can be rewritten on a full disk.
+# The record is padded to this size, so that it can be rewritten on a full disk.
 _RECORD_BYTES = 4096
 
 
@@ -113,7 +113,7 @@ def named_folder(given: Path | None) -> StateFolder | None:
 
 
 def default_folder(config: Path, simulated: bool) -> StateFolder:
-    """One for each config file and kind of board. It depends on the path alone, so a broken config finds it."""
+    """Return the folder for a config file and kind of board. Only the path counts, so a broken config finds it too."""
     config = config.resolve()
     mark = hashlib.sha256(os.fsencode(config)).hexdigest()[:8]
     return StateFolder(_user_folders() / f"{config.parent.name[:40]}-{mark}{'-sim' if simulated else ''}")

@@ -101,7 +101,7 @@ class Supervisor:
         api_process.main(self._launch, self._lifeline, self._ready_writer, not self._ready, self._alerts)
 
     def _see_to_stop(self) -> None:
-        """See that a stop reaches the pins: kill a loop that is stuck. With no loop, they are safe already."""
+        """Kill a loop that does not obey a stop in time. If no loop runs, the pins are safe already."""
         holds = self._launch.holds
         stamp = holds.stop_stamp
         if not holds.stop_is_pending:
@@ -133,7 +133,7 @@ class Supervisor:
                 child.start()
 
     def _loop_due(self) -> float:
-        """A loop starts only from safe outputs: its timers and interlocks count on that."""
+        """When to start the loop. It waits until the outputs are safe, as its timers and interlocks assume."""
         return self._loop.start_at if self.outputs_safe else NEVER
 
     def _timeout(self) -> float:
@@ -141,7 +141,7 @@ class Supervisor:
         due = min(self._frozen_at(), self._retry_safe_at, self._loop_due(), *(child.start_at for child in self._others))
         due = min(due, self._stop_due, self._saver.due, self._api_frozen_at())
         wake = min(due, now + systemd.ping_interval())
-        # A new loop's first tick moves `_frozen_at` nearer, so look again within a watchdog's time.
+        # A new loop's first tick brings `_frozen_at` forward, so sleep no longer than the watchdog's timeout.
         return max(min(wake - now, self._launch.config.loop.watchdog), 0.0)
 
     def _frozen_at(self) -> float:

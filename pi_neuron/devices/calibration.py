@@ -11,7 +11,7 @@ Points = Sequence[Sequence[float]]
 
 
 def along(points: Points, x: float) -> float:
-    """Beyond the ends the outer lines go on: a clipped value could hide from a cut-off."""
+    """Interpolate between the points, and extrapolate beyond them, since a clipped value might never trip a cut-off."""
     after = bisect_right(points, x, 1, len(points) - 1, key=lambda point: point[0])
     (x0, y0), (x1, y1) = points[after - 1], points[after]
     return y0 + (x - x0) * (y1 - y0) / (x1 - x0)

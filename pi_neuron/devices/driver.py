@@ -150,7 +150,7 @@ class Input(Driver):
 
     @property
     def valid_range(self) -> tuple[float, float] | None:
-        """The range of believable readings, after calibration."""
+        """The range of valid readings, after calibration."""
         if self.valid or not self.part_range:
             return self.valid
         low, high = sorted(map(self.calibrated, self.part_range))
@@ -181,7 +181,7 @@ class Input(Driver):
 
     @property
     def background_sampling(self) -> Sampling | None:
-        """How the sensors' process reads it. None unless it needs no pin of the loop's and its reading may block."""
+        """How the sensors' process reads it. None for an input that the loop reads itself."""
         return None
 
     @property

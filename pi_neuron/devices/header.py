@@ -43,7 +43,7 @@ def level_at_power_on(pin: int) -> int:
 
 
 def holding_resistor(pin: int, level: int) -> str:
-    """What holds a pin at `level` while nothing drives it. No resistor holds a FIXED_PULL_UP pin low."""
+    """Return the resistor that holds an undriven pin at `level`. No resistor holds a FIXED_PULL_UP pin low."""
     # Against the chip's own pull-up, 10 kΩ would leave up to 0.8 V, where a MOSFET starts to conduct.
     return "4.7 kΩ" if level < level_at_power_on(pin) else "10 kΩ"
 

@@ -60,7 +60,7 @@ class DatedPoint(NamedTuple):
 
 
 class Programme:
-    """Its times are local and carry no zone: they are what a clock on the wall shows."""
+    """A setting's weekly schedule. Its times are local times, with no time zone."""
 
     def __init__(self, points: Sequence[Point]) -> None:
         self._values: dict[timedelta, float] = {}  # by the time since Monday began

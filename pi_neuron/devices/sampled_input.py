@@ -58,9 +58,9 @@ class SampledInput(PeriodicInput):
         raise NotImplementedError
 
     def emulate(self, kernel: SimulatedKernel, value: float | None) -> None:
-        """Lay out what the kernel shows while the part measures `value`, or is unplugged (None).
+        """Fill the simulated kernel with the files that show `value`. None means that the part is unplugged.
 
-        A driver that leaves this out is not run in simulation: the value stands in for it.
+        If a driver leaves this out, a simulation uses the value directly and does not run the driver's reader.
         """
         kernel.files = {} if value is None else {_STAND_IN: repr(value)}
 

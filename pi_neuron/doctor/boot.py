@@ -12,7 +12,7 @@ from pi_neuron.doctor.finding import Finding
 # Since Bookworm, the second is only a notice that points to the first.
 BOOT_FILES = (Path("/boot/firmware/config.txt"), Path("/boot/config.txt"))
 
-# What stands in sysfs once a line has taken effect. A sensor's own overlay shows in its reading.
+# What appears in sysfs once a line has taken effect. A sensor's own overlay shows in its reading.
 _SIGNS = {
     "dtparam=spi=on": "class/spidev/spidev0.*",
     "dtparam=i2c_arm=on": "bus/i2c/devices/i2c-1",
@@ -89,6 +89,6 @@ def _lines(file: Path) -> list[str]:
 
 
 def _words(line: str) -> set[str]:
-    """Options come in any order, and others may stand among them."""
+    """Split a line into its key and its options, so that lines can be compared whatever the order of their options."""
     key, _, value = line.lower().rpartition("=") if line.startswith("gpio=") else line.lower().partition("=")
     return {key, *value.split(",")}

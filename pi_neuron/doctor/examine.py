@@ -1,4 +1,4 @@
-"""Every check, in the order in which their failures are best mended."""
+"""Runs every check, in the order in which failures should be fixed."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
@@ -89,7 +89,7 @@ def _locked_by_daemons(config: Config) -> dict[int, ConflictError]:
 def _sensors(config: Config, board: Board | None, daemon: AskDaemon | None, troubled: set[int]) -> Iterator[Finding]:
     state = None
     if daemon:
-        board = None  # it has the pins
+        board = None  # the daemon holds the pins
         try:
             state = daemon()
         except PiNeuronError as error:

@@ -13,7 +13,7 @@ from pi_neuron.doctor.finding import Finding
 
 
 def access(paths: Iterable[tuple[Path, str]]) -> Iterator[Finding]:
-    """Each path, with the group through which the service reaches it."""
+    """Check that this user and the service may write each device. Each path comes with the service's group for it."""
     for path, group in paths:
         status = path.stat()
         owner = str(status.st_gid)
@@ -31,7 +31,7 @@ def access(paths: Iterable[tuple[Path, str]]) -> Iterator[Finding]:
 
 
 def persistence(sysfs: Path, needed: list[str]) -> Iterator[Finding]:
-    """`needed` names the outputs that a released pin would not leave safe."""
+    """Check that pins keep their level when released. `needed` names the outputs that would otherwise be unsafe."""
     settings = [path.read_text().strip() for path in sysfs.glob("module/pinctrl_*/parameters/persist_gpio_outputs")]
     if "N" in settings:
         found = "off, so a safe level lasts only while a process holds the pin"
@@ -40,7 +40,7 @@ def persistence(sysfs: Path, needed: list[str]) -> Iterator[Finding]:
         remedy = "take `dtparam=strict_gpiod` out of config.txt, and reboot"
         yield Finding("FAIL" if needed else "note", "persist_gpio_outputs", found, remedy)
     elif settings:
-        yield Finding("ok", "persist_gpio_outputs", "safe levels outlast their process")
+        yield Finding("ok", "persist_gpio_outputs", "pins keep their safe levels after the daemon ends")
     else:
         remedy = "after `pi-neuron safe CONFIG`, see that each load stays off"
         yield Finding("note", "persist_gpio_outputs", "this kernel does not say whether levels last", remedy)

@@ -19,7 +19,7 @@ def read_sensor(name: str, part: Input, board: Board | None) -> Finding:
     """Take one reading. Without a board, a sensor that needs a GPIO pin is skipped."""
     subject = f"inputs.{name}"
     if board is None and part.background_sampling is None:
-        return Finding("note", subject, "not read, as its pins cannot be had")
+        return Finding("note", subject, "not read, since its pins are in use or cannot be opened")
     try:
         return Finding("ok", subject, _reads(part, take_reading(part, board)))
     except PiNeuronError as error:

@@ -10,7 +10,7 @@ from pi_neuron.errors import InvalidError, UnavailableError
 
 
 def check_access(config: Config, options: MqttSection) -> None:
-    """Touches no network: a broker that is down must not keep control from starting."""
+    """Check the library and the files. It does not connect, since control must start even if the broker is down."""
     try:
         importlib.import_module("paho.mqtt.enums")  # new in version 2
     except ImportError:
@@ -34,7 +34,7 @@ def password(config: Config, options: MqttSection) -> str | None:
 
 
 def tls_context(config: Config, options: MqttSection) -> ssl.SSLContext | None:
-    """Always verifies the certificate and the host's name."""
+    """Return a context that verifies the certificate and the host's name, or None without TLS."""
     if not options.uses_tls:
         return None
     authority = config.locate(options.ca_file) if options.ca_file else None

@@ -1,4 +1,4 @@
-"""Keeps a daemon on the broker: connects, announces it, publishes its state, and starts afresh after any failure."""
+"""Connects to the broker, announces the daemon and publishes its state. After any failure it reconnects."""
 
 import os
 import threading
@@ -17,9 +17,9 @@ from pi_neuron.mqtt.topics import ONLINE, Topics
 from pi_neuron.service.service import Service
 from pi_neuron.timing import NEVER
 
-LOOK_INTERVAL = 0.1
+LOOK_INTERVAL = 0.1  # seconds between checks of the state for changes
 FIRST_RETRY, LONGEST_RETRY = 0.25, 8.0
-STEADY_AFTER = 30.0  # a shorter connection counts as one more failure
+STEADY_AFTER = 30.0  # seconds; after a shorter connection, the pause before the next try keeps growing
 SUBSCRIBING_TIME = 2.0  # Home Assistant subscribes a little after a discovery message, and states are not retained
 FAREWELL_PATIENCE = 0.5
 
@@ -40,7 +40,7 @@ class Adapter:
         self._birth_topic = f"{options.discovery_prefix}/status"
         self._last_trouble = ""
         self._ending = False
-        self._silent = threading.Event()  # not connected, or done saying goodbye
+        self._silent = threading.Event()  # set while not connected, and once "offline" has been sent at exit
         self._silent.set()
 
     def start(self) -> None:
@@ -49,6 +49,7 @@ class Adapter:
         threading.Thread(target=self._stay_connected, name="mqtt", daemon=True).start()
 
     def _ring(self) -> None:
+        """Wake the connection's thread, so that it publishes a change at once."""
         os.eventfd_write(self._bell, 1)
 
     def _say_goodbye(self) -> None:
@@ -63,7 +64,7 @@ class Adapter:
             began = clock.now()
             try:
                 self._connect_and_serve()
-            except Exception as error:  # whatever a broker makes the library raise, HTTP must go on
+            except Exception as error:  # no error in the MQTT library may end the API process
                 trouble = str(error) or type(error).__name__
                 if trouble != self._last_trouble:
                     log.warning(f"mqtt: {self._broker}: {trouble}; trying again", extra={"topic": "mqtt"})
@@ -120,7 +121,7 @@ class Adapter:
             connection.ask_for_receipt()
 
     def _announce(self, connection: BrokerConnection) -> None:
-        """Send one message. Home Assistant drops parts of one that comes while it is still busy with the last."""
+        """Send one discovery message. Home Assistant drops parts of one that arrives while it handles the last."""
         connection.publish(self._announcer.topic, self._announcer.waiting.pop(0), retain=True)
         connection.ask_for_receipt()
         _settle(connection)
@@ -133,5 +134,6 @@ class Adapter:
 
 
 def _settle(connection: BrokerConnection) -> None:
+    """Wait until the broker has handled everything that was sent."""
     while not connection.ready:
         connection.exchange(LOOK_INTERVAL)

@@ -15,12 +15,12 @@ class DiscoveryAnnouncer:
         self.waiting: list[bytes] = []  # to be sent in this order, with a pause after each
 
     def begin(self, after_birth: bool) -> None:
-        """Only its birth message shows that Home Assistant is listening. Until then, removals are repeated."""
+        """Queue the messages. Removals are repeated until a birth message shows that Home Assistant is listening."""
         self._is_heard = after_birth
         self.waiting = self._discovery.messages(self._known)
 
     def note_sent(self) -> None:
-        """The broker has all that was taken from `waiting`."""
+        """Save which entities exist. Call it when the broker has received a message from `waiting`."""
         if self._is_heard and not self.waiting:
             self._known = self._discovery.platforms
         if self._known != self._saved and try_to_save(self._store, self._key, self._known, "which entities exist"):

@@ -1,4 +1,4 @@
-"""One connection to the broker, driven by one thread. It is never reused, so nothing unsent outlives it."""
+"""One connection to the broker, driven by one thread. It is never reused, so unsent messages end with it."""
 
 import socket
 import ssl
@@ -38,7 +38,7 @@ class BrokerConnection:
         self._answer_by = NEVER
         self._refusal = ""
         self._subscribed: list[str] = []
-        # A steady id makes the broker end a dead connection now, and not send its will after we are back.
+        # With a fixed id, the broker closes our old connection at once, and cannot send its last will later.
         client = self._client = Client(
             CallbackAPIVersion.VERSION2, topics.identifier, protocol=MQTTProtocolVersion.MQTTv5
         )
@@ -67,11 +67,11 @@ class BrokerConnection:
         self._client.subscribe(list(subscriptions.items()))
 
     def publish(self, topic: str, payload: str | bytes, retain: bool = False) -> None:
-        """Only what is retained is worth a delivery guarantee: a queued value would arrive old."""
+        """Publish with QoS 1 if retained, and otherwise with QoS 0, since a queued value would arrive out of date."""
         self._client.publish(topic, payload, qos=int(retain), retain=retain)
 
     def ask_for_receipt(self) -> None:
-        """Packets are handled in order, so the answer to this harmless one vouches for those before it."""
+        """Send a request that has no effect. The broker works in order, so its answer confirms all earlier packets."""
         self._answer_by = clock.now() + PATIENCE
         self._client.unsubscribe(self._topics("receipt"))
 
@@ -96,7 +96,7 @@ class BrokerConnection:
         return bell in readable
 
     def abort(self) -> None:
-        """With a reset, so that the kernel does not deliver old values later. The broker sends the will."""
+        """Close with a TCP reset, so that the kernel delivers no old values later. The broker sends the last will."""
         with suppress(OSError):
             self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         self._socket.close()

@@ -29,7 +29,7 @@ UNITS_OF_CLASS = {
     "volume_flow_rate": ("L/min", "m³/h"),
     "irradiance": ("W/m²",),
 }
-# Where the unit leaves it open, a word in the name or the channel decides.
+# For a unit that several classes share, a word in the name or the channel decides.
 CLASS_BY_WORD = {("%", "humid"): "humidity", ("%", "moist"): "moisture", ("ppm", "co2"): "carbon_dioxide"}
 UNBOUNDED = (-1e9, 1e9)
 
@@ -66,7 +66,7 @@ class Discovery:
         return [orjson.dumps(head | {"components": components}) for components in stages]
 
     def _stand_in(self, key: str, platform: str) -> Entity:
-        """The least that Home Assistant accepts as this entity. Nothing uses its topic, so it shows as unavailable."""
+        """Make the smallest entity that Home Assistant accepts. Nothing uses its topic, so it shows as unavailable."""
         topic = self._topics("removed")
         required: dict[str, Entity] = {
             "number": {"command_topic": topic},

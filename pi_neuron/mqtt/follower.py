@@ -15,7 +15,7 @@ from pi_neuron.mqtt.topics import BRIDGE_STATE, OFFLINE, ONLINE, status_topics_o
 from pi_neuron.service.store import Store
 from pi_neuron.timing import NEVER
 
-# Told an input's name, what was found for it (ABSENT for a fault), and for how many seconds that holds at most.
+# Called with an input's name, its value (ABSENT for a fault), and the seconds until a value that is old expires.
 OnReading = Callable[[str, object, float], None]
 
 
@@ -32,7 +32,7 @@ class Follower:
         self._store, self._key = store, f"mqtt:measurement:{source.topic}#{source.field or ''}"
         self._is_measurement = bool(part.unit) or low < 0 or high > 1 or store.recall(self._key, False)
         self.status_topics = status_topics_of(source.topic, is_json=source.field is not None)
-        self.offline: set[str] = set()  # the status topics that say so
+        self.offline: set[str] = set()  # the status topics that now say "offline"
 
     def take_status(self, topic: str, status: str, stored: bool) -> None:
         if status == OFFLINE:

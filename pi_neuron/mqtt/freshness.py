@@ -11,7 +11,7 @@ UNKNOWN = inf
 
 
 class Freshness:
-    """Follows one input's readings. `now` is monotonic; `wall` and `stamp` are seconds since 1970."""
+    """Works out the age of one input's readings. `now` is monotonic; `wall` and `stamp` are seconds since 1970."""
 
     def __init__(self) -> None:
         self._value: float | None = None
@@ -38,7 +38,7 @@ class Freshness:
     def _age_of_stamp(self, stamp: float, now: float, wall: float) -> float:
         if stamp - wall <= CLOCKS_AGREE:
             return max(wall - stamp, now - self._stamp_arrived if stamp == self._stamp else 0.0)
-        # The wall clock is of no use, so compare with the stamp before.
+        # The Pi's clock is not set, so compare this stamp with the previous one.
         if self._stamp is None or stamp < self._stamp:
             return UNKNOWN
         if stamp == self._stamp:

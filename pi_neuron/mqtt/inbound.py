@@ -54,7 +54,7 @@ class Inbound:
         return dict.fromkeys([*self._watchers, *self._dependants], STORED_TOO)
 
     def go_live(self) -> dict[str, SubscribeOptions]:
-        """The stored statuses are in. Returns the other subscriptions; stored commands are fetched only to warn."""
+        """Return the other subscriptions, once the statuses are in. Retained commands are fetched only to warn."""
         self._catching_up = False
         followed = dict.fromkeys(self._followers, LIVE_ONLY)
         return followed | {self._topics(table, "+", "set"): STORED_TOO for table in ("inputs", "outputs")}

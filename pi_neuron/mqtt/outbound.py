@@ -1,4 +1,4 @@
-"""Which messages are due. They are always made from the present state, so nothing queues and nothing gets old."""
+"""Decides what to publish. Messages are made from the present state and never queued, so none is out of date."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,8 @@ from pi_neuron.timing import NEVER
 LONGEST_STATE = 255  # Home Assistant's limit
 _NUMBER = re.compile(r"(?<!\w)-?[0-9][0-9.]*(e[-+][0-9]+)?")
 
-# A topic, its payload, and the gist of that. A new gist goes out at once; a mere drift waits for `min_interval`.
+# A topic, its payload, and its gist: the part of the payload whose change is published at once. Any other change, such
+# as a drifting number, waits for `min_interval`.
 Fact = tuple[str, str, object]
 
 
@@ -62,7 +63,7 @@ class Outbound:
         now, shared = clock.now(), self._service.shared
         row = shared.latest()
         pulses = self._pulses(row.time)
-        # A loop can die and be back between two looks. Its overrides and remote values are gone all the same.
+        # Report a restart of the loop even if it fell between two checks, since it ends overrides and remote values.
         before, self._restarts = self._restarts, shared.restarts
         interrupted = ending or before != self._restarts
         live = not interrupted and bool(row.flags & RUNNING) and self._service.monitor.healthy()
@@ -89,12 +90,12 @@ class Outbound:
         return messages
 
     def _pulses(self, until: float) -> dict[str, str]:
-        """Each switch that has left its published state since the last look, though it may be back by now."""
+        """Find the switches that changed since the last check, including those that have changed back."""
         if not self._two_state:
             return {}
         count = (self._service.shared.fine.newest_slot - self._slot) % len(self._rows)
         rows = self._rows.take(self._slot + 1 + np.arange(count), mode="wrap")
-        rows = rows[rows["time"] <= until]  # the loop writes on, and each row must be seen exactly once
+        rows = rows[rows["time"] <= until]  # newer rows are left for the next check
         self._slot = (self._slot + len(rows)) % len(self._rows)
         pulses = {}
         for topic, (column, index) in self._two_state.items():
@@ -126,7 +127,7 @@ class Outbound:
         for index, text in enumerate(self._causes.of(row)):
             gist = row.causes[index], _NUMBER.sub("", text)
             if self._cause_texts.get(index, (None,))[0] != gist:
-                # A long condition loses its middle, since the end says when it lets go.
+                # A long condition loses its middle, since the end says when the hold ends.
                 half = LONGEST_STATE // 2
                 self._cause_texts[index] = gist, text if len(text) <= LONGEST_STATE else f"{text[:half]}…{text[-half:]}"
         return [text for _, text in self._cause_texts.values()]

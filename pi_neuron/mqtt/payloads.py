@@ -1,4 +1,4 @@
-"""Numbers to and from payloads. Anything at all may arrive, so reading never raises."""
+"""Numbers to and from payloads. A payload may hold anything, so parsing never raises."""
 
 import json
 import re
@@ -32,14 +32,14 @@ def as_number(value: object) -> float | None:
 
 
 def as_reading(value: object) -> float | None:
-    """A sensor may also name a state. A command may not, since an "open" relay is off and an "open" valve is on."""
+    """Parse a number or a state's name. Commands take no such names: an "open" relay is off, an "open" valve on."""
     return _STATES.get(value.strip().lower(), as_number(value)) if isinstance(value, str) else as_number(value)
 
 
 def document_in(payload: bytes) -> object:
-    """None for what is no JSON."""
+    """Parse a payload as JSON. Return None if it is not JSON."""
     try:
-        return json.loads(payload, parse_int=float)  # unlike orjson, this bears a NaN in another field
+        return json.loads(payload, parse_int=float)  # unlike orjson, this accepts a NaN in another field
     except (ValueError, RecursionError):
         return None
 
@@ -62,9 +62,9 @@ def last_seen_in(document: object) -> float | None:
 
 
 def field_in(node: object, path: str) -> object:
-    """None for what is no JSON object or list, and ABSENT for one that tells of other things.
+    """Look up a dotted path. Return ABSENT if a key is missing, and None if `node` is not an object or a list.
 
-    Dots part the levels, but a key may hold one too, as Tasmota's "PM2.5" does.
+    Dots separate the levels, but a key may contain one too, as Tasmota's "PM2.5" does.
     """
     if isinstance(node, list):
         node = {str(index): item for index, item in enumerate(node)}

@@ -26,7 +26,7 @@ class ProbeField:
         self._is_saved = self._id is not None
 
     def read(self, document: object) -> object:
-        """As `field_in`, but raises ProbeMissingError."""
+        """Read the field as `field_in` does. Raise ProbeMissingError if the message lists only other probes."""
         group = field_in(document, self._group_path) if self._group_path else document
         ids = _probe_ids(group) if self._label else {}
         if not ids or not isinstance(group, dict):

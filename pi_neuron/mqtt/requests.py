@@ -17,7 +17,7 @@ from pi_neuron.service.link import wait_for
 from pi_neuron.service.service import Service
 from pi_neuron.timing import NEVER
 
-PAUSE = 0.01  # between rounds: each request costs the loop a tick
+PAUSE = 0.01  # seconds between batches, since each request costs the loop an extra tick
 SHELF_LIFE = 2.0  # seconds; a request that has waited longer for the loop is dropped
 
 

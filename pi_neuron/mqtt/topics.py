@@ -1,4 +1,4 @@
-"""The names that a daemon goes by on the broker."""
+"""The daemon's topics and ids, and the status topics of the devices that it follows."""
 
 import re
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Topics:
 
 
 def plain(name: str) -> str:
-    """In the few characters that Home Assistant allows in an id. Different names stay different."""
+    """Escape the characters that Home Assistant does not allow in an id. Different names stay different."""
     return re.sub(r"[^A-Za-z0-9-]", lambda found: f"_{ord(found[0]):x}_", name)
 
 

@@ -35,4 +35,4 @@ def check_addresses(config: Config) -> None:
     letters = {number: Letter(address) for number, address in enumerate(read_addresses(config), 1)}
     for number, failure in sorted(deliver(letters)):
         if failure:
-            raise InvalidError(f"notify: address {number}", failure, "mend it, and try it with `pi-neuron notify`")
+            raise InvalidError(f"notify: address {number}", failure, "correct it, and try it with `pi-neuron notify`")

@@ -1,4 +1,4 @@
-"""Sending letters through a short-lived program, so that Apprise takes memory only meanwhile."""
+"""Sends alerts through a short-lived program, so that Apprise takes memory only while it sends."""
 
 import json
 import os
@@ -21,7 +21,7 @@ class Letter:
 
 
 def deliver(letters: dict[int, Letter]) -> Iterator[tuple[int, str | None]]:
-    """Send them side by side. Yields each one's number, with None or why it failed, in the order in which they end."""
+    """Send the messages in parallel. As each ends, yield its number and why it failed, or None if it was sent."""
     unsettled = dict(letters)
     plain = {number: vars(each) | {"address": each.address.get_secret_value()} for number, each in letters.items()}
     # The addresses go through a pipe, since any user can read a program's arguments.

@@ -1,12 +1,12 @@
-"""Which troubles there are, and when to tell of them. It is told the time, and has no I/O.
+"""Tracks the troubles (faults, latches, stops and crashes), and decides when to report them. It has no clock or I/O.
 
-A trouble is told at once, unless the last word on it already says so. Its end is told only once it has stayed away,
-and for longer each time that it has come back. So flapping sends no flood, and no trouble hides behind an all-clear.
+A trouble is reported at once, unless it is already reported as open. Its end is reported only after a quiet time, which
+grows each time that it comes back. So a flapping fault sends few messages, and an all-clear never hides a new one.
 """
 
 from dataclasses import dataclass, field
 
-# How long a trouble must stay away before its first end is told, its second, and so on.
+# How long a trouble must stay away before its first end is reported, its second, and so on.
 QUIET_TIMES = (0.0, 20.0, 60.0, 300.0, 900.0, 3600.0)
 # After this long without it, a trouble counts as new.
 FORGET_AFTER = 6 * 3600.0
@@ -14,7 +14,7 @@ FORGET_AFTER = 6 * 3600.0
 
 @dataclass
 class Trouble:
-    is_open: bool = False  # its beginning has been told, and its end has not
+    is_open: bool = False  # its beginning has been reported, and its end has not
     ends_told: int = 0
     times: int = 0  # how often it has begun since it was opened
     gone_at: float | None = None
@@ -24,7 +24,7 @@ class Trouble:
 @dataclass
 class Ledger:
     troubles: dict[str, Trouble] = field(default_factory=dict)  # by subject, such as "fault of temp"
-    lines: list[str] = field(default_factory=list)  # not yet taken
+    lines: list[str] = field(default_factory=list)  # waiting for `take_lines`
 
     @property
     def open(self) -> list[str]:
@@ -45,14 +45,14 @@ class Ledger:
         trouble.gone_at = None
 
     def end(self, subject: str, text: str, now: float) -> None:
-        """Say that a trouble is absent. The latest text is the one that is told."""
+        """Note that a trouble is absent. When its end is reported, the latest text is used."""
         if trouble := self.troubles.get(subject):
             trouble.ending = text
             if trouble.gone_at is None:
                 trouble.gone_at = now
 
     def take_lines(self, now: float) -> list[str]:
-        """Return what is to be told by now."""
+        """Return the lines that are due, and remove them."""
         for subject, trouble in list(self.troubles.items()):
             if trouble.gone_at is None:
                 continue

@@ -60,7 +60,7 @@ class Lookout:
             self._ledger.end(LOOP_CRASH, "A new loop is in control.", now)
 
     def _look_at_stop(self, now: float) -> None:
-        # A stop's stamp outlasts its resume, and needs no loop.
+        # The stamp changes with each stop, so this also sees a stop that was resumed since the last check.
         stamp, stopped = self._holds.stop_stamp, self._holds.stopped
         if stopped or stamp != self._stop_stamp:
             self._ledger.begin(STOP, "Stopped: every output is held safe until a resume.")
@@ -73,7 +73,7 @@ class Lookout:
         faulted = np.isnan(values)
         valid_at = np.maximum.accumulate(np.where(faulted, self._last_valid[name][1], times))
         started_at = rows["guards"][:, self._columns["first_tick"]]
-        # These rows say nothing either way: the first reading may still come, or the fault is its source's.
+        # Skip the rows in which the first reading may still come, or in which a derived input's source is faulted.
         unknown = (valid_at < started_at) & (times - started_at < max(part.max_age or 0, FIRST_READING_PATIENCE))
         if part.derived_from in self._names:
             unknown |= np.isnan(rows["inputs"][:, self._names.index(part.derived_from)])

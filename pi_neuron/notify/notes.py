@@ -11,7 +11,7 @@ LONGEST_TEXT = 1000
 
 
 class Notes:
-    """Made before the forks, so that a note outlasts its writer and waits for a reader. Nothing here blocks."""
+    """A non-blocking socket pair. The supervisor holds it, so a note survives the end of its writer or its reader."""
 
     def __init__(self) -> None:
         self.receiver, self._sender = socket.socketpair(type=socket.SOCK_DGRAM | socket.SOCK_NONBLOCK)

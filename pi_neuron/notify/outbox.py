@@ -1,4 +1,4 @@
-"""What one address has yet to be told, and when to try again. It is told the time, and has no I/O."""
+"""The lines that wait to be sent to one address, and when to try again. It has no clock or I/O."""
 
 from dataclasses import dataclass, field
 
@@ -19,7 +19,7 @@ class Outbox:
         return (self.sending + self.waiting)[-MOST_LINES:]
 
     def add(self, lines: list[str]) -> None:
-        """News is tried at once, even where earlier lines are waiting for a retry."""
+        """Queue new lines. They are sent at once, even if earlier lines were waiting for a retry."""
         self.waiting = (self.waiting + lines)[-MOST_LINES:]
         self.failures, self.retry_at = 0, 0.0
 

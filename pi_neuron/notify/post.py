@@ -1,4 +1,4 @@
-"""Takes the ledger's lines to every address, and keeps both on disk, so that a restart repeats and loses nothing."""
+"""Sends alerts to every address. Open troubles and unsent lines are saved, so a restart repeats and loses none."""
 
 import json
 import queue
@@ -27,7 +27,7 @@ class Post:
         self._outboxes = {number: Outbox() for number in self._addresses}
         self._results: queue.SimpleQueue[tuple[int, str | None]] = queue.SimpleQueue()
         self.ledger = Ledger()
-        with suppress(OSError, ValueError, TypeError, KeyError):  # at worst, a trouble is told twice
+        with suppress(OSError, ValueError, TypeError, KeyError):  # at worst, a trouble is reported twice
             self._load(now)
 
     @property
@@ -35,7 +35,7 @@ class Post:
         return any(outbox.sending for outbox in self._outboxes.values())
 
     def tend(self, now: float) -> None:
-        """Take in results and news, and begin to send what is due. It never waits for a service."""
+        """Collect results and new lines, and start to send what is due. It never waits for a service."""
         changed = False
         while not self._results.empty():
             changed |= self._settle(*self._results.get(), now)
@@ -60,13 +60,13 @@ class Post:
         stored = json.loads(self._path.read_bytes())
         for subject, fields in dict(stored["troubles"]).items():
             trouble = Trouble(**fields)
-            # The clock may be another boot's. An open trouble stands until it is seen to be absent.
+            # Saved times may be from another boot. An open trouble stays open until it is seen to have ended.
             self.ledger.troubles[subject] = replace(trouble, gone_at=None if trouble.is_open else now)
         for outbox, lines in zip(self._outboxes.values(), stored["unsent"], strict=False):
             outbox.add(lines)
 
     def _letter(self, number: int) -> Letter:
-        """The title gives the present state, however old the lines are."""
+        """Make the message for one address. Its title gives the present state, however old its lines are."""
         troubles, body = self.ledger.open, "\n".join(self._outboxes[number].take())
         title = f"{self._name}: {', '.join(troubles) or 'all clear'}"
         return Letter(self._addresses[number], title, body, "failure" if troubles else "success")
@@ -76,7 +76,7 @@ class Post:
             self._results.put(result)
 
     def _settle(self, number: int, failure: str | None, now: float) -> bool:
-        """Returns whether lines have left the outbox."""
+        """Record the result of sending, and return whether lines have left the outbox."""
         outbox = self._outboxes[number]
         if failure is None:
             outbox.sent()

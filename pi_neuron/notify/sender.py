@@ -1,6 +1,6 @@
-"""The program that calls Apprise: letters in as one line of JSON, and a line out for each as soon as it is settled.
+"""The program that calls Apprise: it reads the messages as one line of JSON, and writes a line for each result.
 
-Apprise and its libraries log addresses and put them in exceptions. So nothing that they say leaves this program.
+Apprise and its libraries log addresses and put them in exceptions. Addresses hold secrets, so all that is discarded.
 """
 
 import json
@@ -33,7 +33,7 @@ def main() -> None:
 
 
 def _service(address: str) -> apprise.Apprise:
-    """It is empty if the address cannot be used."""
+    """Return an Apprise object for the address. It is empty if the address cannot be used."""
     service = apprise.Apprise(asset=apprise.AppriseAsset(async_mode=False, interpret_emojis=False))
     try:
         service.add([address])

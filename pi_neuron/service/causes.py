@@ -1,4 +1,4 @@
-"""Why each output is as it is, in the guards' own words."""
+"""The sentence that explains each output's value."""
 
 import threading
 

@@ -30,7 +30,7 @@ class Controls:
         self._sent: dict[str, float] = {}  # the last value that each input was set to
         self.settings = Settings(config, store, link, Kernel(), simulated)
         self.touched: set[str] = set()  # the inputs that a request has set
-        self.before_override: Callable[[str], None] = lambda name: None  # also before one is ended
+        self.before_override: Callable[[str], None] = lambda name: None  # also called before one is ended
 
     def restore_command(self, model: messages.Load) -> messages.Restore:
         return messages.Restore(model, self.settings.restore_command())
@@ -75,7 +75,7 @@ class Controls:
         self._link.call(messages.Override(self._output_index[name], None))
 
     def _remember(self, name: str, value: float | None) -> None:
-        """Note what `release_input` restores. A sensor that was never set has the simulated board's own reading."""
+        """Note the value that `release_input` restores. For a sensor that was never set, that is its last reading."""
         if value is not None:
             self._sent[name] = value
         elif not self._config.inputs[name].settable:

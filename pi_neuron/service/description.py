@@ -1,4 +1,4 @@
-"""The config, as much of it as a client needs in order to draw controls. It holds no secret."""
+"""The part of the config that a client needs to draw its controls. It holds no secrets."""
 
 from dataclasses import dataclass
 from math import isfinite

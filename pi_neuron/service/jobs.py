@@ -29,7 +29,7 @@ class WorkerJob:
     error: str | None = None
 
     def hear(self, news: dict[str, Any]) -> None:
-        """Take in a line of the worker's progress."""
+        """Update the job from one of the worker's progress lines."""
         self.progress = news["progress"]
 
 
@@ -74,7 +74,7 @@ class JobRunner(Generic[JobT]):
         result: dict[str, Any] = {"error": "the worker ended without a result, perhaps for lack of memory"}
         with suppress(OSError, ValueError), worker:
             pickle.dump(arguments, worker.stdin)
-            worker.stdin.flush()  # and it stays open: the worker ends when this process does
+            worker.stdin.flush()  # the pipe stays open, so that the worker ends when this process does
             for news in map(orjson.loads, worker.stdout):
                 if "progress" in news:
                     job.hear(news)

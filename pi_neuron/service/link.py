@@ -1,4 +1,4 @@
-"""The API process's end of the link to the loop. It reconnects to each new loop, and restores it."""
+"""The API process's end of the link to the loop. It sends each new loop the model and the settings."""
 
 import socket
 import threading
@@ -49,7 +49,7 @@ class Link:
         return answer
 
     def call(self, command: Command) -> None:
-        """Return once a tick has run under the command."""
+        """Send a command, and return once a tick has run with it."""
         self.require_up()
         wait_for(self.send(command))
 

@@ -1,6 +1,6 @@
-"""What the settings' programmes ask for by the wall clock, and which settings are held by hand.
+"""Follows the settings' weekly schedules. A value that is set by hand holds until the schedule's next point.
 
-All that has to outlast a restart is when each was set by hand. The rest follows from the programme and the time.
+Only the time at which a setting was set by hand needs saving. The rest follows from the schedule and the clock.
 """
 
 import time
@@ -17,9 +17,9 @@ from pi_neuron.loop import clock
 from pi_neuron.timing import NEVER
 
 CLOCK_PATIENCE = 300.0  # seconds after boot, for which the programmes wait for the clock to be set
-ASK_WHILE_WAITING, ASK_LATER = 5.0, 60.0  # seconds between asking whether it is set, which starts a program
-LEAST_STEP = 2.0  # seconds; a smaller difference between the two clocks is not a step
-LONGEST_REPEAT = 3600.0  # seconds; after a step back of up to this, a hold outlasts the points that come round again
+ASK_WHILE_WAITING, ASK_LATER = 5.0, 60.0  # seconds between checks of the clock, each of which starts a program
+LEAST_STEP = 2.0  # seconds; a smaller jump of the wall clock is ignored
+LONGEST_REPEAT = 3600.0  # seconds; if the clock is set back by up to this, repeated points do not end a hold
 
 ClockState = Literal["set", "waiting", "unset"]
 
@@ -47,7 +47,7 @@ class Schedules:
         return name in self.programmes and self.held_since[name] is None
 
     def holds_for(self, names: Collection[str]) -> dict[str, float]:
-        """The holds that setting these by hand would start now."""
+        """Return the start of a hold, which is now, for each of these settings that has a schedule."""
         return {name: self._kernel.wall_time() for name in names if name in self.programmes}
 
     def hold(self, holds: Mapping[str, float]) -> None:
@@ -65,7 +65,7 @@ class Schedules:
         return "set" if clock_is_set(self._kernel) else "waiting" if waiting else "unset"
 
     def advance(self, clock_state: ClockState) -> dict[str, float]:
-        """End the holds that a point has overtaken, and return the programme's value for each setting not held."""
+        """End the holds whose next point has come, and return the scheduled value of each setting that is not held."""
         time.tzset()  # the zone may have been changed
         now = self._kernel.wall_time()
         self._redate_blind_holds(now)
@@ -91,7 +91,7 @@ class Schedules:
         return states
 
     def _redate_blind_holds(self, now: float) -> None:
-        """Move them with the clock as it is set, so that they last until the next point in true time."""
+        """Correct the start of holds from before the clock was set, so that they last until the true next point."""
         for name, moment in self._set_blind.items():
             since = now - (clock.now() - moment)
             if abs(since - (self.held_since[name] or 0)) > LEAST_STEP:

@@ -51,7 +51,7 @@ class Service:
         self.scene: Callable[[], dict[str, object]] | None = None  # a simulated demo's plant, as JSON to draw
 
     def start(self, first: bool) -> None:
-        """`first` is false when only this process restarted: the model file then counts for nothing."""
+        """Load the model, and connect to the loop. After a restart of this process alone, ignore the model file."""
         if first:
             check_tls(self.config)
             self.store.verify()
@@ -69,7 +69,7 @@ class Service:
             self.at_exit.append(recorder.save)
 
     def _claim_folder(self) -> None:
-        """Weights that were tried on a simulation must never find their way to real pins."""
+        """Tie the state folder to real or to simulated pins, so that a simulation's weights never drive real ones."""
         board = "simulated" if self.simulated else "real"
         owner = self.store.recall("board")
         if owner is None:

@@ -1,7 +1,7 @@
-"""The one owner of the settings' values, and of their saving. Every interface changes them through here.
+"""Keeps and saves the settings' values. Every interface changes them through this module.
 
-A value is saved before the loop gets it, and the newest one wins, whichever way it came. Only a programme's value
-goes to the loop unsaved, since a restart works it out again.
+A value is saved before the loop gets it, and the newest one wins, whichever way it came. Only a scheduled value
+goes to the loop before it is saved, since a restart works it out again.
 """
 
 import threading
@@ -21,7 +21,7 @@ from pi_neuron.timing import NEVER
 
 # Each change writes to the SD card, so offers get a burst of writes and then one in each interval.
 WRITE_BURST, WRITE_INTERVAL = 60, 10.0
-SCHEDULE_INTERVAL = 1.0  # seconds between looks at the wall clock, which may step at any time
+SCHEDULE_INTERVAL = 1.0  # seconds between checks of the wall clock, which may jump at any time
 
 
 class Settings:
@@ -90,7 +90,7 @@ class Settings:
             changes = {
                 name: value for name, value in wanted.items() if not value == self._saved.get(name) == self.values[name]
             }
-            # Asking for the value that a programme has just now still starts a hold.
+            # A request starts a hold even if it asks for the value that the schedule gives now.
             changes |= {name: value for name, value in offers.items() if self.schedules.is_in_charge(name)}
             if not changes:
                 return None

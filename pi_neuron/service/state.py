@@ -1,4 +1,4 @@
-"""The state that users see, from what the loop shares."""
+"""Builds the state that users see from the loop's newest row in shared memory."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass

@@ -14,7 +14,7 @@ from pi_neuron.service.store import Store
 
 
 class Stopping:
-    """A resume has three steps, so that one which fails or is abandoned changes nothing: begin, prepare and finish."""
+    """Stops and resumes. A resume has three steps, and only the last changes anything, so it can fail safely."""
 
     def __init__(self, holds: LiveHolds, store: Store, link: Link) -> None:
         self._holds, self._store, self._link = holds, store, link
@@ -34,7 +34,7 @@ class Stopping:
         self.await_loop()
 
     def begin_resume(self, sent_at: float | None = None) -> int:
-        """Call as the request arrives. It will not undo a hold that is set from now on, nor a stop since `sent_at`."""
+        """Call as the request arrives. The resume will not undo a later stop or latch, nor a stop since `sent_at`."""
         with self._lock:
             round_ = self._holds.begin_resume()
         if sent_at is not None and self._holds.stopped and sent_at < self._holds.stopped_at:
@@ -42,7 +42,7 @@ class Stopping:
         return round_
 
     def prepare_resume(self) -> None:
-        """Do all that can wait or fail."""
+        """Do the steps that may block or fail: reach the loop, and write the store."""
         self._link.call(messages.Ping())
         if self._store_has_holds:
             self._store.remember({"stopped": False, "latches": []})
@@ -61,7 +61,7 @@ class Stopping:
             self._link.call(messages.Ping())
 
     def _adopt_stored_holds(self) -> bool:
-        """Take on a stop or latches that the first release left in the store. They stay there until a resume."""
+        """Take over a stop or latches that the first release left in the store. They stay there until a resume."""
         stopped, labels = self._store.recall("stopped", False), self._store.recall("latches", [])
         for index, cutoff in enumerate(self._holds.cutoffs):
             if cutoff.label in labels:

@@ -1,4 +1,4 @@
-"""What outlasts a restart: versions of the model, examples, and a few values. SQLite, in the state folder."""
+"""The SQLite database in the state folder. It holds the model's versions, the examples, and values such as settings."""
 
 import json
 import sqlite3
@@ -42,18 +42,18 @@ class Version:
 
 
 class DamagedStoreError(StorageError):
-    """No retry will mend it."""
+    """The database is corrupt, so restarting does not help."""
 
 
 class Store:
-    """Safe from any thread. A method that returns has put its change on the disk."""
+    """Any thread may use it. A change is on the disk when its method returns."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE_NAME
         self._lock = threading.RLock()
         with self._explaining(), ExitStack() as if_refused:
             if not self._path.exists():
-                # Made aside, so that an empty file can only mean damage.
+                # Create it under another name first, so that an empty file can only mean damage.
                 with files.replacing(self._path, 0o600) as draft, closing(sqlite3.connect(draft)) as new:
                     _migrate(new, 0)
             self._db = sqlite3.connect(self._path, check_same_thread=False)
@@ -62,7 +62,7 @@ class Store:
             self._db.execute("PRAGMA synchronous = EXTRA")
             schema = self._db.execute("PRAGMA user_version").fetchone()[0]
             if schema == 0:
-                raise self._damaged("it is empty or not ours")
+                raise self._damaged("it is empty, or was not written by pi-neuron")
             if schema > len(MIGRATIONS):
                 raise StorageError(str(self._path), f"a newer release wrote it (schema {schema})", "upgrade pi-neuron")
             _migrate(self._db, schema)

@@ -1,4 +1,4 @@
-"""Who may do what. Routes ask for the service through these, so none can forget the token."""
+"""Checks the bearer token. Routes get the service through `Reader` or `Writer`, so none can skip the check."""
 
 from typing import Annotated
 

@@ -48,7 +48,7 @@ def create_app(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    app.state.changes, app.state.previews = ModelQueue(), ModelQueue()  # apart, so no reader holds up a change
+    app.state.changes, app.state.previews = ModelQueue(), ModelQueue()  # so that no preview delays a change
     app.state.feed = Feed(service)
     answer_errors(app)
     for routes in (

@@ -21,7 +21,7 @@ DESCRIBED: dict[str, Any] = {}
 
 
 class QueryOptions(Strict, strict=False, defer_build=False):
-    """Built at once, since a later build would warn of the alias that FastAPI gives it."""
+    """The base of query parameters. Its schema is built at once, since a deferred build warns of FastAPI's alias."""
 
 
 def described(name: str, kind: Any, required: bool = True) -> dict[str, Any]:

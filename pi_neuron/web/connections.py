@@ -1,6 +1,6 @@
 """Accepts connections, and drops those that are silent, slow or in the way of a new one.
 
-uvicorn has no limit that serves here. Its `limit_concurrency` answers 503 to everyone, a stop included, and still
+uvicorn's own limits do not do this. Its `limit_concurrency` answers 503 to everyone, a stop included, and still
 accepts every connection. Its only timeout is for the pause after an answer, and a single byte cancels that.
 """
 
@@ -18,7 +18,7 @@ MAX_CONNECTIONS = 128
 BACKLOG = 2048
 FIRST_REQUEST_WITHIN = 10.0
 PATIENCE = 30.0
-GRACE = 0.25  # for a new connection to shake hands and send its request, however many wait behind it
+GRACE = 0.25  # seconds for which a new connection is never dropped, so that it can send its request
 GRACE_STEPS = 5
 POLL = 0.02
 UNSENT_IN_KERNEL = 64 * 1024
@@ -32,7 +32,7 @@ class ClientConnection:
     def __init__(self, address: str) -> None:
         self.address = address
         self.is_new = True
-        self.protections = 0  # requests for whose sake it keeps its place
+        self.protections = 0  # how many requests in progress keep it from being dropped for a new one
         self.active_at = time.monotonic()
         self.closed = asyncio.get_running_loop().create_future()
         self._deadline = asyncio.timeout(FIRST_REQUEST_WITHIN)
@@ -46,7 +46,7 @@ class ClientConnection:
             self._deadline.reschedule(None if seconds is None else asyncio.get_running_loop().time() + seconds)
 
     def last_heard_at(self) -> float:
-        """The monotonic time by which the client's latest bytes had arrived, however long they then lay unread."""
+        """Return the monotonic time by which the client's latest bytes had reached the kernel, read or not."""
         if self._client:
             with suppress(OSError):
                 info = self._client.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _LAST_DATA_RECEIVED.size)
@@ -63,7 +63,7 @@ class ClientConnection:
         with suppress(OSError):  # a failed handshake, or the deadline
             async with self._deadline:
                 self._is_open, self._client = True, client
-                # Or the kernel would hold megabytes for each client that does not read.
+                # Without this limit, the kernel would buffer megabytes for each client that does not read.
                 client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, UNSENT_IN_KERNEL)
                 client.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(PATIENCE * 1000))
                 loop = asyncio.get_running_loop()
@@ -106,7 +106,7 @@ async def accept_connections(
 
 
 def _least_needed(connections: dict[asyncio.Task[None], ClientConnection]) -> asyncio.Task[None] | None:
-    """The connection that has been quiet for longest, from an address that has at least its share."""
+    """Choose the connection to drop: the longest idle, among the addresses with at least the mean number open."""
     unprotected = {task: each for task, each in connections.items() if not each.protections}
     counts = Counter(each.address for each in unprotected.values())
     candidates = (

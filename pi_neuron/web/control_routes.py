@@ -37,14 +37,14 @@ async def set_inputs(service: Writer, request: Request) -> Response:
 
 @router.delete("/inputs", response_model=State)
 async def release_inputs(service: Writer) -> Response:
-    """In a simulated demo, give the inputs that requests have set back to its world."""
+    """In a simulated demo, let the simulation drive every input again."""
     service.controls.touched.clear()
     return json_response(service.monitor.state())
 
 
 @router.delete("/inputs/{name}", response_model=State)
 def release_input(service: Writer, name: str) -> Response:
-    """Under `--simulate`, give one input its last value again, and give it back to a demo's world."""
+    """Under `--simulate`, plug one input back in with its last value, and let a demo's simulation drive it."""
     service.controls.release_input(name)
     return json_response(service.monitor.state())
 
@@ -62,7 +62,7 @@ async def set_input(service: Writer, request: Request, name: str) -> Response:
     openapi_extra=described("OverrideRequest", OverrideRequest),
 )
 async def override(service: Writer, request: Request, name: str) -> Response:
-    """Take the network's place on one output for a while. The guards still decide."""
+    """Set one output by hand for a while, in place of the network. The guards still apply."""
     wanted = await read_json(request, OVERRIDE)
     await run_in_threadpool(service.controls.override, name, wanted.value, wanted.duration)
     return json_response(service.monitor.state())

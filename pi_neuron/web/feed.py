@@ -13,7 +13,7 @@ from pi_neuron.service.models.neurons import Neurons, look_inside
 from pi_neuron.service.service import Service
 
 INTERVAL = 0.1
-# Looking inside a large network may take no more than this share of a core.
+# Computing the neurons' values for a large network may take at most this share of a core.
 LOOKING_SHARE = 0.1
 
 

@@ -28,7 +28,7 @@ class Window(PastOptions):
 @router.get("/history.csv", response_class=CsvResponse)
 @reading
 def get_history(service: Reader, window: Annotated[Window, Query()]) -> Response:
-    """Ticks, or steps that sum them up: `time`, each input, each output and `<output>.network`. `replay` reads it."""
+    """The history as CSV, with `time`, each input, each output and `<output>.network`. `pi-neuron replay` reads it."""
     return CsvResponse(b"".join(service.past.read(window.last, window.every).to_csv(service.config)))
 
 

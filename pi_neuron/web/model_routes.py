@@ -26,7 +26,9 @@ from pi_neuron.web.turns import reading
 router = APIRouter(prefix="/api", tags=["model"])
 
 IfMatch = Annotated[str | None, Header(description="Act only if the running model has this digest")]
-OWNER = Header(alias="Trial-Owner", min_length=1, max_length=64, description="A name that the writer gives itself")
+OWNER = Header(
+    alias="Trial-Owner", min_length=1, max_length=64, description="Any name for the client, to own its trials"
+)
 Owner = Annotated[str | None, OWNER]
 
 

@@ -74,7 +74,7 @@ class CsvResponse(Response):
 
 
 def json_response(content: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
-    """Skips FastAPI's own encoder, which costs more than the rest of a request."""
+    """Encode with orjson, since FastAPI's own encoder costs more than the rest of a request."""
     return Response(orjson.dumps(content), status, headers, media_type="application/json")
 
 

@@ -43,7 +43,7 @@ class _Server(uvicorn.Server):
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        yield  # signals are the supervisor's business
+        yield  # uvicorn must not replace this process's signal handlers
 
 
 def serve(
@@ -53,7 +53,7 @@ def serve(
     *,
     on_beat: Callable[[], None] = lambda: None,
 ) -> None:
-    """Serve HTTP for good. The event loop calls `on_beat` twice a second, to show that it has not hung."""
+    """Serve HTTP forever. The event loop calls `on_beat` twice a second, to show that it has not hung."""
     certificate, key = tls_files(service.config) or (None, None)
     settings = uvicorn.Config(
         Traffic(create_app(service)),

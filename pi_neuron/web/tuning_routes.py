@@ -30,7 +30,7 @@ class TuningQuery(QueryOptions):
     openapi_extra=described("ExploreOptions", ExploreOptions, False),
 )
 async def start_exploring(service: Writer, request: Request) -> Response:
-    """Step each goal's outputs, behind the guards, until the plant's answer is clear."""
+    """Start a step test on each goal's outputs. The guards still apply. It ends once the plant's response is clear."""
     options = await read_json(request, EXPLORE_OPTIONS, if_empty=b"{}")
     return json_response(await run_in_threadpool(service.explorer.start, options), 202)
 

@@ -1,4 +1,4 @@
-"""Heavy requests take turns, so that they bound memory and a command always finds a free thread."""
+"""Queues for costly requests. They limit the memory in use, and leave threads free for commands."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -22,7 +22,7 @@ _READING = ThreadPoolExecutor(2, "reading")
 
 
 def reading(route: Callable[P, T]) -> Callable[P, Awaitable[T]]:
-    """Keeps a route that only reads off the threads that serve commands."""
+    """Run a read-only route in a thread pool of its own, so that it cannot hold up a command."""
 
     @wraps(route)
     async def in_turn(*arguments: P.args, **options: P.kwargs) -> T:
@@ -32,14 +32,14 @@ def reading(route: Callable[P, T]) -> Callable[P, Awaitable[T]]:
 
 
 class ModelQueue:
-    """Requests with a body of up to a model's size."""
+    """Runs requests one at a time, for routes whose body may be as large as a model."""
 
     def __init__(self) -> None:
         self._room = asyncio.Semaphore(LARGE_BODIES_AT_ONCE)
         self._turn = asyncio.Lock()  # parsing takes many times the body's memory
 
     async def run(self, request: Request, work: Callable[[bytes], T]) -> T:
-        """A large body stays unread until there is room. A small one, or one past the limit, need not wait for it."""
+        """Read the body, and run `work` on it. Only a few large bodies are held at once; the others wait unread."""
         needs_room = is_large(request) and int(request.headers.get("content-length", 0)) <= MAX_BYTES
         async with self._room if needs_room else nullcontext():
             content = await read_body(request, MAX_BYTES)

@@ -1,4 +1,4 @@
-"""What a picture of the controller needs, beside the state."""
+"""What the dashboard needs besides the state: the config, the neurons, curves, maps and the wiring."""
 
 from dataclasses import dataclass
 from typing import Annotated

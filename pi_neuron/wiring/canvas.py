@@ -35,12 +35,12 @@ def stroke(parent: Element, path: str, colour: str = INK, fill: str = "none", wi
 
 
 def printable(words: str) -> str:
-    """XML cannot hold control characters, even escaped."""
+    """Replace control characters with spaces, since XML cannot hold them even when escaped."""
     return "".join(letter if letter.isprintable() else " " for letter in words)
 
 
 def width_of(words: str, size: int) -> float:
-    """An estimate on the wide side, since the reader's font is unknown."""
+    """Estimate the width of a text generously, since the reader's font is unknown."""
     return size * sum(map(_ems, words))
 
 

@@ -56,7 +56,7 @@ class Box:
 
 @dataclass
 class Net:
-    """All that is joined by wire."""
+    """The points and terminals that are joined by wires."""
 
     points: set[Point]
     terminals: list[str] = field(default_factory=list)
@@ -130,7 +130,7 @@ class Circuit:
             self._terminals += [((edge, row), f"{title} {label}", None) for row, label in terminals.items()]
 
     def rows(self) -> tuple[int, int]:
-        """The first and the last in use; a box's title takes one."""
+        """Return the first and the last row in use. A box's title takes a row."""
         rows = [row for _, row in self._points()] + [min(box.left | box.right) - 1 for box in self.boxes]
         return min(rows), max(rows)
 

@@ -25,7 +25,7 @@ _SYMBOLS: dict[Symbol, tuple[int, str]] = {
 
 
 def draw_circuit(parent: Element, circuit: Circuit, top: float) -> float:
-    """Returns the height at which it ends."""
+    """Draw a circuit from `top` down, and return the y coordinate at which it ends."""
     first, last = circuit.rows()
     group = shape(parent, "g", transform=f"translate(0 {top + ROW / 2 - first * ROW})")
     colour_at = {

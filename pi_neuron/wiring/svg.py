@@ -1,4 +1,4 @@
-"""The wiring as one SVG picture: a narrow column, so that it reads on a phone, on paper of its own."""
+"""The wiring as one SVG picture: a narrow column that fits a phone, with its own background."""
 
 import textwrap
 from xml.etree.ElementTree import Element, tostring
@@ -71,7 +71,7 @@ def _header(svg: Element, diagram: WiringDiagram, top: float) -> float:
             band = {"x": round(min(x, edge)), "y": y - 10, "width": round(abs(edge - x)), "height": 20, "rx": 10}
             shape(group, "rect", **band, fill=colour, fill_opacity=0.13)
             write(group, middle + 103 * side, y, names, text_anchor=anchor)
-        corner = 2 if pin.number == 1 else 10  # as its pad is, under the board
+        corner = 2 if pin.number == 1 else 10  # pin 1 is square, like its pad under the board
         shape(group, "rect", x=x - 10, y=y - 10, width=20, height=20, rx=corner, fill=colour if use else CARD)
         weight = "bold" if use else "normal"
         write(group, x, y, str(pin.number), 12, fill=CARD if use else FAINT, text_anchor="middle", font_weight=weight)

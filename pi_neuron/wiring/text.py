@@ -27,7 +27,7 @@ def listed(names: list[str], room: int) -> str:
 
 
 def shortened(words: str, room: int) -> str:
-    """Keeps the end too, where long names tend to differ."""
+    """Cut out the middle of a text, and keep the end, where long names tend to differ."""
     tail = max(room // 3, 1)
     return f"{words[: max(room - tail - 1, 0)]}…{words[-tail:]}"
 

@@ -14,7 +14,7 @@ class Board:
     sysfs: Path = Path("/sys")
 
     def close(self) -> None:
-        """Let go of the pins. Outputs keep their level."""
+        """Release the pins. Outputs keep their level."""
         self.factory.close()
 
 

@@ -15,17 +15,17 @@ class Line(Protocol):
 
 
 def sensor_pin(board: Board, pin: int) -> Any:
-    """A pin for an input's driver to claim. One of the PWM block's is refused, as in `claim_gpio`."""
+    """Return a pin for an input's driver to claim. A pin that belongs to kernel PWM is refused, as in `claim_gpio`."""
     if not board.simulated and find_route(board.sysfs, pin):
         raise owned_by_pwm(pin)
     return board.factory.pin(pin)
 
 
 def claim_gpio(board: Board, pin: int, level: int) -> Any:
-    """A GPIO claim would cut the pin off from the PWM block until the next boot, so such a pin is refused."""
+    """Claim an output at a level. A kernel PWM pin is refused, since the claim would disable its PWM until a reboot."""
     if not board.simulated and (route := find_route(board.sysfs, pin)):
         _require_own_channel(route, pin)
-        KernelPwm(route, 1000, bool(level), level)  # refused, but not left on
+        KernelPwm(route, 1000, bool(level), level)  # set the safe level before refusing
         raise owned_by_pwm(pin)
     line = board.factory.pin(pin)
     line.output_with_state(level)

@@ -12,7 +12,7 @@ DEVICES = Path("/dev")
 # Each header chip's label, with the revision code of a board that has it (a 3B, a 4B and a 5).
 HEADER_CHIPS = {"pinctrl-bcm2835": 0xA02082, "pinctrl-bcm2711": 0xC03111, "pinctrl-rp1": 0xC04170}
 
-# From linux/gpio.h. Asking through lgpio would cost 0.1 s a chip, which it sleeps on closing one.
+# From linux/gpio.h. lgpio is not used for this, since it sleeps for 0.1 s whenever it closes a chip.
 _GET_CHIP_INFO = 0x8044B401
 _CHIP_INFO = struct.Struct("32s32sI")
 _GET_LINE_INFO = 0xC100B405

@@ -46,7 +46,7 @@ class Kernel:
         return time.time()
 
     def clock_is_synchronised(self) -> bool:
-        """Asked of systemd, because the service's sandbox forbids the system call."""
+        """Ask systemd whether the clock is synchronised, since the service's sandbox forbids the system call."""
         command = ["timedatectl", "show", "--value", "--property=NTPSynchronized"]
         try:
             return subprocess.run(command, capture_output=True, timeout=10).stdout.strip() == b"yes"

@@ -1,4 +1,4 @@
-"""One channel of the kernel's PWM, through sysfs. It runs on after its process, so it is never switched off."""
+"""One channel of the kernel's PWM, through sysfs. It is never disabled, so it keeps its level after we exit."""
 
 import errno
 import os

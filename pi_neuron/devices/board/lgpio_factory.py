@@ -1,7 +1,7 @@
-"""gpiozero's lgpio back end, mended for loads that must never twitch.
+"""gpiozero's lgpio back end, changed so that an output never glitches.
 
 As it ships, it drives a pin low on claiming it, floats it on closing it, and cuts PWM to whole percent.
-Importing this module imports lgpio, so come in through `lgpio_pins.open_factory`.
+Importing this module imports lgpio, so use it only through `lgpio_pins.open_factory`.
 """
 
 import contextlib
@@ -202,7 +202,7 @@ class SteadyPin(LGPIOPin):  # type: ignore[misc]
             self.state = self._duty
 
     def _repeat(self, active: int, resting: int) -> None:
-        """From the next cycle on. An endless pulse replaces the one that waits, so none pile up."""
+        """Repeat a pulse from the next cycle on. lgpio replaces a queued endless pulse, so none pile up."""
         if (active, resting) != self._pulse:
             lgpio.tx_pulse(self._handle, self._number, active, resting)
             if not self._pulse:
@@ -210,12 +210,12 @@ class SteadyPin(LGPIOPin):  # type: ignore[misc]
             self._pulse = active, resting
 
     def _hold(self, active: bool) -> None:
-        """A steady level, now. `active` is the opposite of the resting level."""
+        """Set a steady level at once. `active` is the opposite of the resting level."""
         if self._pulse:
             pulsing = self.factory.pulsing
             if self is pulsing[-1] and len(pulsing) > 1:
                 # When lgpio 0.2.2 drops its newest pulse it stalls the others for 20 ms, and now and then
-                # for ever. So this one goes on, flat. The cycle under way can only write the resting level.
+                # for ever. So keep it running at 0 or 100%. The present cycle can only write the resting level.
                 period = sum(self._pulse)
                 self._repeat(period * active, period * (not active))
             else:

@@ -1,4 +1,4 @@
-"""The way in to real pins. Importing this module loads neither lgpio nor gpiozero."""
+"""Opens the real pins. Importing this module loads neither lgpio nor gpiozero."""
 
 import contextlib
 import importlib
@@ -33,9 +33,9 @@ def open_factory(scratch: Path) -> "Factory":
 
 
 def _load_lgpio(scratch: Path) -> None:
-    """On import lgpio moves to $LG_WD, makes a pipe there under a fixed name, and opens both ends."""
+    """Import lgpio. As it loads, it moves to $LG_WD, makes a pipe there under a fixed name, and opens both ends."""
     try:
-        # A folder to itself, or two processes could open each other's pipe.
+        # Give it a folder of its own, or two processes could open each other's pipe.
         with tempfile.TemporaryDirectory(dir=scratch.absolute()) as folder, _same_working_directory():
             os.environ["LG_WD"] = folder
             lgpio = importlib.import_module("lgpio")

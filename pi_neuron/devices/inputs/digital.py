@@ -56,7 +56,7 @@ class DigitalInput(PulledInput):
         pin = board.factory.pin(self.pin)
 
         def drive(value: float | None) -> None:
-            # A cut wire leaves the pin to its pull.
+            # With the wire cut, the pull resistor decides the level.
             high = self.pull == "up" if value is None else bool(value) != self.inverted
             (pin.drive_high if high else pin.drive_low)()
 

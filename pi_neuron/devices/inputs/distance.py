@@ -76,7 +76,7 @@ class DistanceInput(PeriodicInput):
 
 @dataclass
 class _Air:
-    """Sensors take turns, or one would hear another's ping."""
+    """The queue in which distance sensors take turns, so that none hears another's ping."""
 
     quiet_at: float = 0.0
     queue: deque["_Sonar"] = field(default_factory=deque)

@@ -62,7 +62,7 @@ class Ds18b20Input(SampledInput):
         before = _REPLY.fullmatch(kernel.files.get(path, ""))
         kernel.files = {f"{DEVICES}/w1_bus_master1/name": "w1_bus_master1"}
         if value is not None:
-            # A leap to exactly 85 is played as the reset that it would be.
+            # Simulate a jump to exactly 85 as a power-on reset of the probe.
             reset = value == POWER_ON and before is not None and abs(int(before[2]) / 1000 - POWER_ON) > NEAR
             kernel.files[path] = _reply(round(min(max(value, -2048), 2047) * 16), reset)
 

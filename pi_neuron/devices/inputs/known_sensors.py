@@ -12,7 +12,7 @@ class KnownSensor(NamedTuple):
     channels: dict[str, Span]
     kernel_name: str | None = None  # where the driver goes by another part's name
     every: float = 1.0
-    parameters: str = ""  # more of the overlay's, for a line of their own: the firmware reads only 98 characters of one
+    parameters: str = ""  # further overlay parameters, on a second line since the firmware reads only 98 characters
     top_count: int | None = None  # a converter's highest raw value, which it also gives for any voltage beyond
 
 

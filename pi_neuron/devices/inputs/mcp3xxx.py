@@ -33,7 +33,7 @@ class AdcChip(NamedTuple):
 
     @property
     def spare_bits(self) -> int:
-        """Those that follow the result. A chip that takes no command answers at the fourth clock."""
+        """How many bits follow the result. A chip that takes no command answers at the fourth clock."""
         return 13 - self.width if self.channels == 1 else 0
 
     def request(self, channel: int) -> bytes:

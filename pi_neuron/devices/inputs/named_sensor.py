@@ -43,8 +43,8 @@ class NamedSensor(SampledInput):
     pin: Pin | None = None
 
     least_max_age: ClassVar[float] = 5.0
-    devices: ClassVar[str]  # the folder that lists them
-    entry: ClassVar[str]  # the first name there
+    devices: ClassVar[str]  # the sysfs folder that lists the devices
+    entry: ClassVar[str]  # the name of the first device in that folder
     value_file: ClassVar[re.Pattern[str]]  # its group is the channel
     quantities: ClassVar[dict[str, Quantity]]
 

@@ -77,7 +77,7 @@ class _Counter(Source):
             silence = time.monotonic() - self._last_heard
             del stamps[: bisect_left(stamps, stamps[-1] + silence - window)]
         if len(stamps) > 1 and stamps[-1] > stamps[0]:
-            # Their spacing is more exact than their number, which keeps a short burst from passing for a high rate.
+            # Use the pulses' spacing, which is more exact. Their count caps it, so a short burst is not a high rate.
             rate = (len(stamps) - 1) / (stamps[-1] - stamps[0])
             if len(stamps) < MOST_PULSES:
                 rate = min(rate, (len(stamps) + 1) / window)
@@ -85,16 +85,16 @@ class _Counter(Source):
 
 
 class _Wheel(Source):
-    """Sends its pulses in batches, with the stamps that they would have had."""
+    """A simulated source of pulses. It sends them in batches, each pulse with its own timestamp."""
 
     def __init__(self, part: PulseRateInput, pin: Any) -> None:
         self._part, self._pin = part, pin
         self._rate = self._stamp = self._sent_until = 0.0
-        self._first: float | None = part.first_simulated_value  # once somebody listens
+        self._first: float | None = part.first_simulated_value  # the rate to start at, once the input is open
         self.due = 0.0
 
     def spin(self, value: float | None) -> None:
-        """As if it had turned at this rate for a whole window."""
+        """Set the rate, and send a whole window of pulses, so that the reading follows at once."""
         self._first = None
         self._rate = min(max((value or 0.0) * self._part.pulses_per_unit, 0.0), 2 * FASTEST)
         self._stamp += 2 * self._part.window

@@ -47,7 +47,7 @@ class RotaryInput(Input):
 
 
 class _Decoder(Source):
-    """A bouncing contact goes a quarter step back and forth, and so counts for nothing."""
+    """Counts whole cycles. A bouncing contact only goes a quarter step back and forth, so it is not counted."""
 
     def __init__(self, a: Any, b: Any, report: Report) -> None:
         self._report = report

@@ -1,4 +1,4 @@
-"""Local time in hours. A Pi wakes up with the time at which it was switched off, which is no reading."""
+"""Local time in hours. There is no reading until the clock is set, since a Pi boots with the time of its shutdown."""
 
 import time
 from contextlib import suppress
@@ -32,7 +32,7 @@ class TimeOfDayInput(SampledInput):
         return 0.0, 24.0
 
     def reader(self, kernel: Kernel) -> Reader:
-        vouched_for = False  # remembered, as asking is costly and the network may go
+        vouched_for = False  # remembered, since the check is slow and the network may fail later
 
         def read() -> float:
             nonlocal vouched_for
@@ -62,7 +62,7 @@ def _timesyncd_has_set(kernel: Kernel) -> bool:
 
 
 def _is_set_otherwise(kernel: Kernel) -> bool:
-    """By a battery's clock, or by a time service other than systemd's own."""
+    """Whether the clock was set from a battery-backed clock, or by a time service other than systemd's own."""
     with suppress(OSError):
         kept = int(kernel.read(BATTERY_CLOCK))
         if kept > YEAR_2025 and abs(kept - kernel.wall_time()) < BATTERY_CLOCK_TOLERANCE:

@@ -16,7 +16,7 @@ from pi_neuron.validation import PositiveDuration
 
 
 class ServoOutput(OnOnePin, Modulated):
-    """Without its process, kernel PWM holds the safe position, and software PWM sends no pulses."""
+    """After the daemon ends, kernel PWM holds the safe position, and software PWM sends no pulses."""
 
     frequency: float = Field(50.0, ge=10, le=1000)
     min_pulse: PositiveDuration = 0.001
@@ -61,7 +61,7 @@ class ServoOutput(OnOnePin, Modulated):
             raise InvalidError("max_pulse", longest, f"it must be shorter than a cycle ({1000 / self.frequency:g}ms)")
         if self.safe:
             if not self.hardware:
-                advice = f"only kernel PWM holds a position after its process has ended: {USE_HARDWARE}"
+                advice = f"only kernel PWM holds a position after the daemon has ended: {USE_HARDWARE}"
                 raise InvalidError("safe", f"found {self.safe:g}", advice)
             because = 'it takes 0 for "off", and this servo rests elsewhere'
             self.refuse_options(("min_on", "min_off", "max_on", "deadband"), because)

@@ -22,7 +22,7 @@ class SlowPwmOutput(ThroughRelay, ContinuousOutput):
     @model_validator(mode="after")
     def _can_be_kept(self) -> Self:
         if self.safe not in (0, 1):
-            raise InvalidError("safe", f"found {self.safe:g}", "pulses end with their process: use 0 or 1")
+            raise InvalidError("safe", f"found {self.safe:g}", "the pulses stop when the daemon ends: use 0 or 1")
         if self.min_on + self.min_off > self.period:
             found = f"min_on ({self.min_on:g}s) and min_off ({self.min_off:g}s) do not fit in it"
             raise InvalidError("period", found, "lengthen it, or shorten them for a solid-state relay")

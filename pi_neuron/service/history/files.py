@@ -1,4 +1,4 @@
-"""Opt-in recording of every tick to CSV files, and of steps that sum them up, in batches and under a cap."""
+"""Records the history on disk, within `max_megabytes`: every tick as CSV, and a summary in steps of 10 s or more."""
 
 import os
 import threading
@@ -20,12 +20,12 @@ from pi_neuron.service.history.summary import Summary
 from pi_neuron.service.history.summary_files import SHARE, header, packed, step_for, summary_path, summary_paths
 from pi_neuron.service.history.tick_files import number_of, tick_paths
 
-FILES = 10  # the cap is shared among about this many, so that the oldest part can go
+FILES = 10  # the cap is shared among about this many, so that the oldest can be deleted
 CLOCK_STEP = 0.1  # seconds; a smaller change of the wall clock is ignored
 
 
 class HistoryFiles:
-    """The loop's ring is the buffer: each `save` writes the ticks since the last."""
+    """Each `save` writes the ticks that the loop has added to its ring buffer since the last one."""
 
     def __init__(self, config: Config, shared: SharedState, history: RecentTicks, folder: Path) -> None:
         """`folder` is the state folder."""
@@ -37,9 +37,10 @@ class HistoryFiles:
         self._last_row: Rows | None = None
         self._summary = Summary(config)
         self._step = step_for(len(self._summary.names), self._cap)
-        self._steps = self._saved_step = self._summary.empty()  # from the last one in the file on, and that one
+        # `_saved_step` is the summary file's last row. `_steps` is that step as it is now, and all later ones.
+        self._steps = self._saved_step = self._summary.empty()
         self._steps_file: Path | None = None
-        self._steps_size = 0  # up to its last row
+        self._steps_size = 0  # the size of that file in bytes, without its last row
         self._steps_offset = 0.0
         with suppress(OSError):
             for path in tick_paths(folder)[-1:]:
@@ -48,7 +49,7 @@ class HistoryFiles:
             shared.first_history_file[0] = self._next_number()
 
     def sum_up_older_files(self) -> None:
-        """Make steps of the ticks from before there were any. Newest first, so that the work can be taken up again."""
+        """Summarise the tick files that have no summary. It takes the newest first, so that a restart can continue."""
         oldest = min([self._shared.first_history_file[0], *map(number_of, summary_paths(self._folder))])
         summary = self._summary
         for path in reversed([path for path in tick_paths(self._folder) if number_of(path) < oldest]):
@@ -88,7 +89,7 @@ class HistoryFiles:
             if last is None or abs(wall_clock_offset() - self._offset) > CLOCK_STEP:
                 self._offset = wall_clock_offset()
             elif follows:
-                rows = np.concatenate([last, rows])  # by this, a replay knows that nothing lies between the files
+                rows = np.concatenate([last, rows])  # the repeated row tells a replay that there is no gap
         recording = self._history.recording(rows, self._offset, continues=False)
         # Each batch begins with the guards' state, so that the end of a file can be read by itself.
         if follows and not is_new and not self._history.recording(rows[:1], 0.0, continues=True).starts:
@@ -120,7 +121,7 @@ class HistoryFiles:
         return max(map(number_of, tick_paths(self._folder) + summary_paths(self._folder)), default=0) + 1
 
     def _save_steps(self) -> None:
-        """The last step is written as far as it has got, and written again in its place with the next batch."""
+        """Append to the summary file. Its last step is unfinished, so the next batch overwrites that row."""
         if not len(self._steps) or self._file is None:
             return
         content, last_row = packed(self._steps), len(packed(self._steps[-1:]))
@@ -142,7 +143,7 @@ class HistoryFiles:
         self._saved_step = self._steps.copy()
 
     def _end_steps_file_if_due(self) -> None:
-        """It ends when it is full, and when the wall clock is set. The file of ticks ends with it."""
+        """Start a new summary file and a new tick file if the summary file is full, or the wall clock has been set."""
         if self._steps_file and not self._steps_file.exists():
             self._steps_size = 0
         if self._steps_file and self._steps_size:
@@ -152,8 +153,8 @@ class HistoryFiles:
                 self._file, self._steps_file, self._steps_size, self._steps = None, None, 0, self._summary.empty()
 
     def _make_room(self, needed: int) -> None:
-        """The steps keep within their share of the cap, and the ticks have the rest."""
-        with suppress(FileNotFoundError):  # the user may be clearing up too
+        """Delete old files. The summary may take its share of the cap, and the ticks take the rest."""
+        with suppress(FileNotFoundError):  # the user may be deleting files too
             steps = _prune(summary_paths(self._folder), self._cap * SHARE, keep=self._steps_file)
             _prune(tick_paths(self._folder), self._cap - steps - needed, keep=self._file)
 

@@ -1,4 +1,4 @@
-"""A stretch of the past, from memory and from the files, in bounded memory."""
+"""Reads a period of the history, from shared memory and from the files. The size of an answer is limited."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -18,7 +18,7 @@ from pi_neuron.service.history.tick_files import number_of, read_end, tick_paths
 from pi_neuron.simulation.recording import BREAK, Recording, joined
 from pi_neuron.timing import NEVER
 
-MOST_CELLS = 1_200_000  # in an answer of steps; a longer stretch gets longer steps
+MOST_CELLS = 1_200_000  # in a summarised answer; a longer period gets longer steps
 SAME_TICK = 1e-4  # seconds; a step's length is stored less exactly than a tick's time
 
 
@@ -35,7 +35,7 @@ class Past:
         return self._most_rows * self.step
 
     def read(self, last: float | None = None, every: float | None = None) -> Recording:
-        """Ticks, if they are asked for and reach back far enough. Otherwise steps."""
+        """Return single ticks if `every` is short and they reach back far enough. Otherwise return the summary."""
         if not self._config.history.record:
             return self._recent.recent(last, every)
         if not (last or every):
@@ -56,10 +56,10 @@ class Past:
         return self._steps(files, after, offset, every or self.step)
 
     def _placed(self, after: float, offset: float) -> list[tuple[SummaryFile, float]]:
-        """The files that reach past a time, oldest first, each with what turns its times into seconds since 1970.
+        """Return the summary files that end after a time, oldest first, each with its offset to seconds since 1970.
 
-        A run is dated by the wall clock as it was last, since a Pi learns the time after it boots. A run that would
-        then end after the next began is moved back, so that time never runs backwards.
+        A Pi learns the time some while after it boots, so each run of the daemon is dated by its last offset. A run
+        that would then overlap the next one is moved back, so that time never runs backwards.
         """
         placed, offsets = list[tuple[SummaryFile, float]](), {self._shared.first_history_file[0]: offset}
         next_start = self._recent.oldest_time() + offset
@@ -85,7 +85,7 @@ class Past:
         return summary.recording(summary.merged(np.concatenate([*tables, unsaved]), every))
 
     def _with_earlier_ticks(self, ticks: Recording, after: float) -> Recording:
-        """Put the last ticks of earlier runs before these, up to as many as memory holds, while the columns agree."""
+        """Prepend the ticks of earlier runs that have the same columns, up to the size of the ring buffer."""
         if not len(ticks) or self._recent.has_wrapped():
             return ticks
         header = next(ticks.to_csv(self._config, every_column=True))

@@ -31,7 +31,7 @@ class Change:
 
 
 def wall_clock_offset() -> float:
-    """Added to a monotonic time, gives seconds since 1970 with every difference unchanged."""
+    """Return what to add to a monotonic time to get seconds since 1970. It is rounded so that the sum is exact."""
     return round((time.time() - time.monotonic()) * 1024) / 1024
 
 
@@ -74,7 +74,7 @@ class RecentTicks:
         return float(times[times > 0].min(initial=clock.now()))
 
     def has_wrapped(self) -> bool:
-        """Whether ticks of this run have begun to make way for newer ones."""
+        """Whether the ring buffer is full, and has begun to overwrite this run's oldest ticks."""
         return bool(np.frombuffer(self._shared.fine.memory, self.dtype, 1)["time"][0])
 
     def follow(self, read: Callable[[], None], interval: float = NEVER) -> None:
@@ -93,7 +93,7 @@ class RecentTicks:
         threading.Thread(target=run, name="history", daemon=True).start()
 
     def recording(self, rows: Rows, offset: float, continues: bool | None = None) -> Recording:
-        """For rows that will be read after others, `continues` says whether they follow on with none lost between."""
+        """Turn rows into a Recording. If it is appended to other rows, `continues` says whether there is no gap."""
         flags, times = rows["flags"], rows["time"]
         # A replay needs the guards' state on these rows, since it does not follow from the rows before.
         fresh = flags & (FIRST | RESUMED * self._has_latches) != 0
@@ -128,7 +128,7 @@ class RecentTicks:
 
     def _slots(self, ring: Ring, newest: int) -> Rows:
         rows = np.frombuffer(ring.memory, self.dtype)
-        # On the first lap, reading the rest would make the kernel allot it.
+        # Until the ring is full, skip its unused part: reading that would make the kernel allocate the pages.
         return rows if rows["time"][0] else rows[: newest + 1]
 
     def _snapshot(self, ring: Ring, after: float) -> Rows:
@@ -138,7 +138,7 @@ class RecentTicks:
         order = np.roll(np.arange(len(slots)), -(newest + 1)) if len(slots) == ring.slots else np.arange(newest + 1)
         order = order[slots["time"][order] > after]
         rows = slots[order]
-        # The loop writes on meanwhile, over the oldest rows.
+        # Leave out the oldest rows if the loop overwrote them during the copy.
         overwritten = (order - newest - 1) % ring.slots <= (ring.newest_slot - newest) % ring.slots
         kept: Rows = rows[~overwritten & (rows["flags"] & RUNNING != 0)]
         return kept

@@ -1,4 +1,4 @@
-"""Summing ticks up into steps: rows that say what happened over seconds or hours."""
+"""Summarises ticks in steps. A step is one row with the means, extremes and counts of some seconds or hours."""
 
 from collections.abc import Sequence
 
@@ -34,7 +34,7 @@ class Summary:
         return np.full((rows, len(self.names)), np.nan)
 
     def of_ticks(self, ticks: Recording, every: float) -> Array:
-        """Each tick lasts until the next, so the last one counts only when it is given again with those after it."""
+        """Summarise ticks. Each lasts until the next, so the last is left out: pass it again with the next batch."""
         if len(ticks) < 2:
             return self.empty()
         loop, lasts = self._config.loop, np.diff(ticks.times, append=ticks.times[-1])
@@ -54,7 +54,7 @@ class Summary:
         return self.merged(table[lasts > 0], every)
 
     def merged(self, table: Array, every: float) -> Array:
-        """One step for those that begin in each `every` seconds. None reaches over a break in control."""
+        """Merge the steps that begin within each `every` seconds, but never across a gap in control."""
         if not len(table):
             return table
         times, lasts = table[:, 0], table[:, 1]
@@ -86,7 +86,7 @@ class Summary:
 
 
 def _rounded(table: Array) -> Array:
-    """So that 21.3 does not come back from single precision as 21.299999237."""
+    """Round to the digits of single precision, so that 21.3 does not come back as 21.299999237."""
     with np.errstate(divide="ignore"):
         scale = 10.0 ** np.clip(DIGITS - 1 - np.floor(np.log10(np.abs(table))), 0, 22)
     rounded: Array = np.round(table * scale) / scale

@@ -1,4 +1,4 @@
-"""The files of steps: a line of JSON that names the columns, and then rows of one size.
+"""The summary's file format: a line of JSON that names the columns, and then rows of one size.
 
 A row is its time as a double and the other columns as singles, little-endian. The time is on the clock of its run of
 the daemon, which never jumps. The header's `offset` turns that into seconds since 1970.
@@ -85,7 +85,7 @@ class SummaryFile:
             table[:, 0], table[:, wanted] = rows["time"], rows["cells"][:, stored]
             return table
 
-        with suppress(FileNotFoundError), self.path.open("rb") as file:  # it may have made way for a newer one
+        with suppress(FileNotFoundError), self.path.open("rb") as file:  # it may have been deleted to make room
 
             def read(first: int, count: int) -> Rows:
                 content = os.pread(file.fileno(), count * dtype.itemsize, self.header_size + first * dtype.itemsize)
@@ -98,7 +98,7 @@ class SummaryFile:
 
 
 def open_summary(path: Path) -> SummaryFile | None:
-    """None if it has no whole row. A power cut may leave part of a row, or zeros, at the end."""
+    """Open a summary file, or return None if it has no whole row. A power cut may leave a broken row at its end."""
     with suppress(OSError, ValueError, KeyError, TypeError), path.open("rb") as file:
         head = orjson.loads(line := file.readline(2**20))
         dtype = row_type(len(head["columns"]))

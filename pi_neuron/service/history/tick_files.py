@@ -15,7 +15,7 @@ PIECE = 1 << 18  # bytes
 
 
 def tick_paths(state_folder: Path) -> list[Path]:
-    """Oldest first. They are numbered, since a Pi's wall clock may go back."""
+    """List the tick files, oldest first. They are numbered, since a Pi's wall clock may go back."""
     return sorted((state_folder / FOLDER).glob(f"{'[0-9]' * 6}-*.csv"))
 
 
@@ -24,7 +24,7 @@ def number_of(path: Path) -> int:
 
 
 def read_pieces(path: Path, config: Config) -> Iterator[Recording]:
-    """Each piece begins with the last row of the one before. The file may be of another config."""
+    """Read a file, which may be from another config. Each piece begins with the last row of the one before."""
     from pi_neuron.formats.table.reader import parse_table
     from pi_neuron.simulation.from_table import recording_from
 
@@ -40,9 +40,9 @@ def read_pieces(path: Path, config: Config) -> Iterator[Recording]:
 
 
 def read_end(path: Path, config: Config, header: bytes, rows: int, after: float) -> tuple[Recording, bool] | None:
-    """Up to this many of the last rows, from the batch that holds the time `after`, and whether they are all.
+    """Read up to `rows` of a file's last rows, starting no earlier than the batch that holds the time `after`.
 
-    None if there are none, or the columns are not those of `header`.
+    Return them, and whether they are the whole file. Return None if there are none, or the header differs.
     """
     from pi_neuron.formats.table.reader import parse_table
     from pi_neuron.simulation.from_table import recording_from
@@ -66,7 +66,7 @@ def read_end(path: Path, config: Config, header: bytes, rows: int, after: float)
 
 
 def mend(path: Path) -> None:
-    """Cut off what a power cut left of a batch: half a row, or zeros. Remove a file that has no row."""
+    """Remove the half row or the zeros that a power cut left at the end. Remove a file that has no row."""
     with path.open("rb") as file:
         size = lines = 0
         for line in file:

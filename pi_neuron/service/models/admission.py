@@ -12,7 +12,7 @@ from pi_neuron.errors import InvalidError
 from pi_neuron.formats.model import model_json
 from pi_neuron.network.model import Network
 
-# The rest of a tick is for sensors, guards and pins, and for the machine's bad moments.
+# The network may use this share of a tick. The rest is for sensors, guards and pins, and a margin for a busy machine.
 SHARE_OF_A_TICK = 0.5
 
 
@@ -42,7 +42,7 @@ def fit(network: Network, config: Config, partial: bool = True) -> BoundModel:
 
 
 def bind_file(path: Path, config: Config) -> tuple[Network, BoundModel]:
-    """For trying a model out: it is neither timed nor proved."""
+    """Load a model file and bind it to the config, without timing or proving it."""
     network = model_json.load(path)
     try:
         return network, bind(network, config)

@@ -34,7 +34,7 @@ class Stored(NamedTuple):
 
 
 def stored_in(folder: Path) -> Stored | None:
-    """The current version, from outside the daemon.
+    """Read a state folder's current version, from outside the daemon.
 
     It reads a copy, since opening a store may migrate it under an older daemon.
     """

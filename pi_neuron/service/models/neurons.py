@@ -1,4 +1,4 @@
-"""What the running network is doing inside, for people to look at. The loop computes none of this."""
+"""Each neuron's value and each input's influence, for the dashboard. The loop computes none of this."""
 
 from dataclasses import dataclass
 from math import isfinite
@@ -74,7 +74,7 @@ def _influence(network: Network, config: Config, inputs: list[float]) -> dict[st
 
 
 def _typical_change(part: Input | None, port: Port, value: float) -> tuple[float, float]:
-    """`part` is the input itself or a memory's source. It is None for a memory of an output."""
+    """Return the two ends of a typical change. `part` is the input or a memory's source; None if that is an output."""
     if part and part.switched:
         return 0.0, 1.0
     valid = part.valid_range if part else (0.0, 1.0)

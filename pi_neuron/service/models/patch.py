@@ -39,7 +39,7 @@ def patched(network: Network, operations: object) -> Network:
             raise InvalidError(where, f"cannot apply {shown(operation)}: {cause}", advice) from None
         if copied > MAX_BYTES:
             raise TooLargeError(where, "it copies too much", f"the limit is {MAX_BYTES:,} bytes")
-    # The checks were results of the old weights.
+    # Drop the checks unless the patch sets them, since they are results of the old weights.
     if isinstance(document, dict) and not any(map(_writes_checks, operations)):
         document.pop("checks", None)
     return model_json.from_document(document)

@@ -1,4 +1,4 @@
-"""The store's record that its current version was proved, so that a start does not depend on a busy machine's speed."""
+"""Records that the current version was proved, so that the next start need not prove it again on a busy machine."""
 
 import hashlib
 
@@ -12,7 +12,7 @@ KEY = "proved"
 
 
 def record_of(network: Network, config: Config) -> dict[str, str]:
-    """What to remember of a model whose requirements hold. Any change to the claim, or to the prover, changes it."""
+    """Return a hash to store for a proved model. It covers the model, the requirements, the ranges and the release."""
     if not config.requirements:
         return {}
     claims = [(each.text, requirement_domain(network, config, each)) for each in config.requirements]

@@ -27,7 +27,7 @@ LONGEST_TRIAL = 24 * 3600.0
 # version gets a short try, and then a long one while requests are served.
 FILE_SECONDS, FIRST_TRY_SECONDS, SECOND_TRY_SECONDS = 30.0, 2.0, 120.0
 
-# The digests of which the running model must have one: "*" is any model, and "none" is no model. None asks nothing.
+# If-Match: the running model must have one of these digests. "*" is any model, "none" is no model, None is no check.
 Precondition = Collection[str] | None
 
 
@@ -35,9 +35,9 @@ Precondition = Collection[str] | None
 class Trial:
     model: Admitted
     ends: float
-    generation: int  # of the link: a new loop has no trial
+    generation: int  # the link's generation when it began; a restart of the loop ends a trial
     length: float
-    owner: str | None  # whatever its writer calls itself
+    owner: str | None  # the Trial-Owner header of the client that started it
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ class Models:
         self._stored: tuple[int | None, Admitted | None] = (None, None)
         self._trial: Trial | None = None
         self.problem: str | None = None  # why no model runs, though one is stored
-        self.is_proving = False  # that problem is only a proof that has not ended yet
-        self._refused: Proof | None = None  # of that stored model
+        self.is_proving = False  # the stored model only waits for its proof
+        self._refused: Proof | None = None  # the failed proof of the stored model
 
     def open(self, adopt_file: bool) -> None:
         """Take the store's current version, after adding the config's model file if that has changed."""
@@ -82,7 +82,7 @@ class Models:
             self._take_stored(current.version, outcome)
 
     def _readmit(self, network: Network, seconds: float) -> Admitted | InvalidError:
-        """A stored version, or why it cannot run. It is not timed again, nor proved again if that is on record."""
+        """Admit a stored version, or return why it cannot run. It is not timed, and a recorded proof is reused."""
         config = self._config
         try:
             bound = bind(network, config)
@@ -99,7 +99,7 @@ class Models:
                 return  # another model has arrived
             self._take_stored(number, outcome)
             self.is_proving = False  # only now, so that another thread never takes the wait for a failure
-            # A loop that is down is restored with this version. A trial must go on, and then give way to it.
+            # A loop that is down gets this version when it is back. Loading ends a trial, so send that again.
             with suppress(UnavailableError), self._link.lock:
                 trial = self._live_trial()
                 self._link.send(self.load_command())
@@ -114,7 +114,7 @@ class Models:
                 with suppress(StorageError):  # the next start then proves it again
                     self._store.remember(record_of(outcome.network, self._config))
             return
-        # Refusing to start would also shut out the request that mends it.
+        # Start all the same, so that the user can upload a model that fits.
         self._refused = outcome.proof if isinstance(outcome, UnprovedError) else None
         failure = "fails a requirement" if self._refused else "does not fit the config"
         self.problem = f"version {number} {failure} ({outcome})"
@@ -242,7 +242,7 @@ class Models:
         return trial
 
     def _require_unchanged(self, if_match: Precondition, owner: str | None) -> None:
-        """Refuse a writer that expects another model, or that names itself and does not own the trial."""
+        """Refuse the request if its If-Match names another model, or its Trial-Owner is not the trial's owner."""
         running = self.running()
         if owner is not None and running.trial and running.trial.owner != owner:
             raise ConflictError("Trial-Owner", "the trial is someone else's", "wait, or POST /api/trial/take")
@@ -275,7 +275,7 @@ class Models:
         return Running(self._stored[0], model.network, trial)
 
     def _keep(self, model: Admitted, source: str, restores: int | None = None) -> Running:
-        """Disk first: what runs after a crash is then never older than what ran before it."""
+        """Store a model as a new version, and then run it. In that order, a crash never brings back an older one."""
         self._link.require_up()
         number = self._store.add(model.network, source, restores, remember=record_of(model.network, self._config))
         with self._link.lock:

@@ -41,7 +41,7 @@ export async function call(method, path, options) {
 
 export const get = (path, query) => call("GET", query ? `${path}?${new URLSearchParams(query)}` : path);
 
-/** For what refreshes itself: the alarms tell of a lost daemon already, and the next try mends it. */
+/** Ignores a failed request that will be repeated anyway. The alarms already report a lost connection. */
 export function ignoreOutage(error) {
   if (!(error instanceof ApiError || (error instanceof TypeError && /fetch|network|load/i.test(error.message))))
     throw error;

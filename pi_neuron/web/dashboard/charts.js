@@ -65,7 +65,7 @@ function strip(app, name, part, kind) {
   return { node, draw };
 }
 
-/** What a long stretch lacks, and why. */
+/** A note that says why the history is shorter than the time shown, or "" if it is not. */
 function shortfall({ times }, from, to, records) {
   const begins = times.length ? `It begins ${dated(times[0])}.` : "There is none yet.";
   if (!records)
@@ -110,7 +110,7 @@ export function mountCharts(app) {
 
   function draw({ time }) {
     drawnAt = performance.now();
-    // A young history fills the width.
+    // A history that is shorter than the chosen time is stretched to fill the width.
     const shown = stretch ? seconds : Math.min(seconds, Math.max(time - (history.times[0] ?? time), 3));
     setText(start, stretch ? dated(time - shown) : `${duration(shown)} ago`);
     setText(middle, stretch ? dated(time - shown / 2) : "");

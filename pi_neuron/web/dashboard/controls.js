@@ -7,7 +7,7 @@ import { watchTrack } from "./track.js";
 
 const GRACE = 700; // milliseconds in which the daemon's answer to a move may still be on its way
 
-/** Few enough digits for the box. */
+/** Rounds a number so that it fits the box. */
 export function short(value) {
   const size = Math.abs(value);
   return String(Number(value.toPrecision(size >= 1000 ? 7 : size >= 1 ? 4 : size >= 0.1 ? 3 : 2)));

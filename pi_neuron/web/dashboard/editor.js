@@ -32,7 +32,7 @@ export class Editor {
 
   constructor(app) {
     this.#app = app;
-    let loading = true; // the model that the page finds running is no surprise
+    let loading = true; // loading the first model does not count as someone else's change
     app.on("state", (state) => {
       const asked = loading;
       loading = false;
@@ -69,7 +69,7 @@ export class Editor {
     return this.#unanswered.get(path);
   }
 
-  /** Moves that come while a request is in flight travel together in the next. */
+  /** Sets one value in the model. Changes made while a request is in flight are sent together in the next. */
   set(path, value) {
     if (!this.#batch) {
       const [moves, { replacements }, { digest }] = [new Map(), this, this.#app];
@@ -142,7 +142,7 @@ export class Editor {
       .finally(() => --this.#jobs || this.#unanswered.clear()));
   }
 
-  /** Resolves to whether the change was made. `offers` are the ways on from a refusal, each as [text, action]. */
+  /** Resolves to whether the change was made. `offers` are the buttons to show after a refusal, each as [text, action]. */
   #change(write, { seen = this.seen, ...offers } = {}) {
     const app = this.#app;
     this.#batch = null; // a later move must not travel ahead of this change
@@ -160,7 +160,7 @@ export class Editor {
     });
   }
 
-  /** The daemon's advice names requests, so the page gives its own. */
+  /** Shows why a change failed. The daemon's advice names HTTP requests, so the page words its own. */
   #explain(error, { ifOvertaken, ifPartial, ifTrial }) {
     const { where, found, expected, requirement } = error.problem ?? {};
     const say = (message, options) => notify(message, { source: this, ...options });

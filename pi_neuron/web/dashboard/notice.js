@@ -14,7 +14,7 @@ export function dismiss() {
 /** Ends the notice only if it came from this `source`. */
 export const withdraw = (source) => shown?.source === source && dismiss();
 
-/** `offer` is a way on, as [text, action]. The notice ends when `until(state)` is true. */
+/** Shows a notice. `offer` is a button, as [text, action]. The notice ends when `until(state)` is true. */
 export function notify(message, { offer, until, source } = {}) {
   shown = { until, source, since: performance.now() };
   const accept = () => (dismiss(), offer[1]());

@@ -34,7 +34,7 @@ export function typedNumber(text) {
 export const signed = (x) => (x >= 5e-4 ? "+" : "") + number(x);
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-/** A value of an input or output, as its part of the config would have it read. */
+/** Formats the value of an input or output as its config describes it. */
 export function reading(value, part) {
   if (!Number.isFinite(value)) return "–";
   if (part.switched && (value === 0 || value === 1)) return value ? "on" : "off";

@@ -49,7 +49,7 @@ function holdAlarm(app) {
     );
     const which = latched.length > 1 ? `${latched.length} latches` : "the latch";
     setText(resume, !latched.length ? "Resume" : stopped ? `Resume and clear ${which}` : `Clear ${which}`);
-    // A click that was meant for less must not clear more.
+    // When what is held changes, ignore clicks for a moment, so that none clears a latch that was not yet seen.
     if (held !== (held = `${stopped} ${latched}`)) rest(node);
   }
   return { node, show };

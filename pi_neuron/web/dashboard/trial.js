@@ -1,11 +1,11 @@
-// The bar that counts a trial down, and the word on a trial that this page has lost.
+// The bar that counts a trial down, and the notice when this page's trial is taken over or ended.
 
 import { button, byId, choice, el, fill, rest, setLevel, setText } from "./dom.js";
 import { notify, review } from "./notice.js";
 import { duration } from "./numbers.js";
 
 const LENGTHS = [10, 30, 120, 600, 3600];
-const EARLY = 2000; // milliseconds before its time, from which a trial's end is news
+const EARLY = 2000; // milliseconds; a trial that ends earlier than this before its time gets a notice
 
 const stored = ({ version, problem }) => (version && !problem ? `version ${version}` : "no model");
 

@@ -80,7 +80,7 @@ export function mountTune(app) {
       const [exploring, tuning] = await Promise.all([get("exploring"), get("tuning", { brief: true })]);
       const isNew = tuning.status === "done" && tuning.started !== shownResult;
       const whole = isNew ? await get("tuning") : tuning;
-      if (acting || before !== actions) return; // it may tell of the time before the click
+      if (acting || before !== actions) return; // the answer may be from before the click
       jobs = { exploring, tuning: whole };
       show();
     } catch (error) {

@@ -1,4 +1,4 @@
-// The report of a tuning: the recording beside the twin, and the predictions beside those of the peers.
+// The report of a tuning: the recording beside the twin, and the predictions beside a PID's and a thermostat's.
 
 import { el } from "./dom.js";
 import { duration, extent, number, reading } from "./numbers.js";

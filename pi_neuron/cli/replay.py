@@ -55,8 +55,7 @@ def replay(arguments: Namespace) -> None:
             file.writelines(replayed.rows.to_csv(config))
     comparison = compare(recorded, replayed, config, baseline)
     notes = [] if recorded.filtered else _calibration_notes(config, arguments.raw)
-    if recorded.starts and not recorded.has_every_tick(config.loop.rate):
-        notes.append("the history lacks most ticks, so even the model that made it may differ from it")
+    notes += comparison.notes
     if held:
         notes.append(f"each value of {', '.join(held)} was taken to hold until the next")
     notes += _refusal(network, config)

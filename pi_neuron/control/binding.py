@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+from zlib import crc32
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.memories import BoundMemory
@@ -61,11 +62,13 @@ def bind_memories(network: "Network", config: Config) -> tuple[BoundMemory, ...]
 def _bind_memory(port: "Port", period: float | None, config: Config) -> BoundMemory:
     source = port.of or port.name
     part = config.inputs.get(source)
+    delay = port.delay if port.delay or port.smoothing else period or 1 / config.loop.rate
     return BoundMemory(
+        label=crc32(f"{source} {float(port.smoothing)} {float(delay)}".encode()),
         source=list(config.inputs if part else config.outputs).index(source),
         of_output=part is None,
         smoothing=port.smoothing,
-        delay=port.delay if port.delay or port.smoothing else period or 1 / config.loop.rate,
+        delay=delay,
         is_sampled=bool(part and part.smoothing),
     )
 

@@ -83,7 +83,7 @@ class Controller:
     @property
     def memories(self) -> dict[str, float | None]:
         """What each of the model's memories gives the network, or None while its source is faulted."""
-        pairs = zip(self.network.memories if self.network else (), self._engine.remembered(), strict=True)
+        pairs = zip(self.network.memories if self.network else (), self._engine.proposer.remembered(), strict=True)
         return {port.name: value if isfinite(value) else None for port, value in pairs}
 
     def stop(self) -> None:

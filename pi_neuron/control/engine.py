@@ -27,7 +27,7 @@ class Engine:
             if part.derived_from
         }
         self.model: BoundModel | None = None
-        self._proposer = Proposer(config, None)
+        self.proposer = Proposer(config, None)
         self.time = now  # of the latest step
         self.deadline = now  # nothing changes before this, unless a reading or a command arrives
 
@@ -37,11 +37,11 @@ class Engine:
         readings_due = self.readings.update(now)
         for index, derived in self.derived.items():
             readings[index] = derived.update(now)
-        guards.propose(self._proposer.propose(now, readings), self._proposer.overflowed)
+        guards.propose(self.proposer.propose(now, readings), self.proposer.overflowed)
         guards.force(now, readings)
         guards.limit(now, readings)
         guards.settle(now, readings)
-        deadline = min(guards.commit(now), readings_due, self._proposer.follow(now))
+        deadline = min(guards.commit(now), readings_due, self.proposer.follow(now))
         for derived in self.derived.values():
             if (due := derived.deadline(now)) < deadline:
                 deadline = due
@@ -64,9 +64,9 @@ class Engine:
         """Take new weights. No timer is reset, and a memory that the old weights also had carries on."""
         self.model = model
         if model and model.is_timed:
-            self._proposer = TimedProposer(self._config, model, self.guards, self._proposer.memories)
+            self.proposer = TimedProposer(self._config, model, self.guards, self.proposer.memories)
         else:
-            self._proposer = Proposer(self._config, model)
+            self.proposer = Proposer(self._config, model)
         # A model with a period reads the inputs only when it runs, so smoothing need not be followed for its sake.
         self.readings.unwatched = _unwatched(self._config) if model and model.period else set()
         for index, derived in self.derived.items():
@@ -74,10 +74,6 @@ class Engine:
         for index, output in enumerate(self.outputs):
             output.bound = model is not None and index in model.outputs
         self._changed()
-
-    def remembered(self) -> list[float]:
-        """What each of the model's memories gives the network, as of the latest step."""
-        return self._proposer.remembered()
 
     def override(self, index: int, value: float = nan, ends: float = NEVER) -> None:
         """Without a value, end the output's override."""

@@ -31,6 +31,11 @@ class LowPass:
         self._start, self._since = value, at
         self.settled_at = -NEVER if value == self._held else at + SETTLED_AFTER * self._time_constant
 
+    @property
+    def start(self) -> tuple[float, float]:
+        """The output from which it is moving, and the time of that. `jump_to` takes them back."""
+        return self._start, self._since
+
     def at(self, now: float) -> float:
         if now >= self.settled_at:
             return self._held

@@ -1,6 +1,6 @@
 """A model's own memory: inputs that it works out from the past of a config input or a guarded output."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import isnan, nan
 
@@ -16,6 +16,7 @@ SHORTEST = 10 * INSTANT
 class BoundMemory:
     """What one memory holds. Two models whose memories are equal can share them."""
 
+    label: int  # a checksum of its source's name and its options, which names it in the history
     source: int  # its place among the config's inputs, or else its outputs
     of_output: bool
     smoothing: float
@@ -26,6 +27,8 @@ class BoundMemory:
 
 class Memory:
     """A held value, delayed and then smoothed. Both are exact, so it needs no step between changes of that value."""
+
+    saved = ("held", "start", "start_time")  # what `save` gives: the source's value, and where the smoothing stands
 
     def __init__(self, bound: BoundMemory) -> None:
         self.bound = bound
@@ -62,6 +65,18 @@ class Memory:
         self._catch_up(now)
         return now if self._low_pass and now < self._low_pass.settled_at else self._line.next_change
 
+    def save(self) -> tuple[float, float, float]:
+        return self._present, *(self._low_pass.start if self._low_pass else (nan, nan))
+
+    def restore(self, state: Mapping[str, float]) -> bool:
+        """Go on from a saved state, and return whether that was possible. The past that a delay needs is not saved."""
+        held, start, start_time = (state.get(name, nan) for name in state_names(self.bound.label))
+        if self.bound.delay or self._low_pass is None or isnan(held + start + start_time):
+            return False
+        self.note(held, start_time)
+        self._low_pass.jump_to(start, start_time)
+        return True
+
     def _catch_up(self, now: float) -> None:
         if self._line.next_change != NEVER:
             for at, value in self._line.arrivals(now):
@@ -71,6 +86,11 @@ class Memory:
         self._past = value
         if self._low_pass:
             self._low_pass.hold(value, at)
+
+
+def state_names(label: int) -> list[str]:
+    """The names under which a memory's state is saved."""
+    return [f"memory.{label:08x}.{key}" for key in Memory.saved]
 
 
 def carried_over(wanted: Sequence[BoundMemory], old: Sequence[Memory]) -> list[Memory]:

@@ -1,6 +1,6 @@
 """The network's part of a step: from the readings to a proposal for each output."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import isfinite, isnan, nan
 
 from pi_neuron.config.schema import Config
@@ -59,6 +59,10 @@ class Proposer:
         """What each memory gives the network, as of the latest step."""
         return []
 
+    def restore(self, state: Mapping[str, float], now: float, readings: list[float], proposals: list[float]) -> bool:
+        """Go on from a recorded step, with its readings and proposals. Returns whether nothing had to start afresh."""
+        return True
+
 
 class TimedProposer(Proposer):
     """Runs a model that has memories or a period.
@@ -74,7 +78,8 @@ class TimedProposer(Proposer):
         self._of_outputs = [(each, guards.outputs[each.bound.source]) for each in self.memories if each.bound.of_output]
         fallbacks = with_fallbacks(config, [nan] * len(config.inputs))
         self._fallbacks = [nan if bound.of_output else fallbacks[bound.source] for bound in model.memories]
-        self._used, self._ticks, self._has_period = model.inputs, guards.ticks, bool(model.period)
+        self._used, self._driven = model.inputs, set(model.outputs)
+        self._ticks, self._has_period = guards.ticks, bool(model.period)
         self._grid = TickGrid(1 / model.period, guards.ticks.origin) if model.period else guards.ticks
         self._count: int | None = None  # the number of the period, or tick, of the latest step
         self._time = self._ran_at = -NEVER
@@ -87,7 +92,7 @@ class TimedProposer(Proposer):
         count, is_first = grid.count(now), self._count is None
         is_new_period, self._count = count != self._count, count
         self._time = grid.latest(now) if not self._has_period or (is_new_period and not is_first) else now
-        faulted = [index for index in self._used if isnan(readings[index])] if isnan(sum(readings)) else []
+        faulted = self._faulted_among(readings)
         # A second step at the same moment may bring that moment's readings.
         is_due = is_new_period or faulted != self._faulted or now - self._ran_at <= INSTANT
         self._faulted = faulted
@@ -113,6 +118,19 @@ class TimedProposer(Proposer):
     def remembered(self) -> list[float]:
         pairs = zip(self.memories, self._fallbacks, strict=True)
         return [fallback if memory.is_empty else memory.at(self._time) for memory, fallback in pairs]
+
+    def restore(self, state: Mapping[str, float], now: float, readings: list[float], proposals: list[float]) -> bool:
+        restored = [memory.restore(state) for memory in self.memories]
+        proposed = {index for index, proposal in enumerate(proposals) if not isnan(proposal)}
+        # Only a model with the same memories and outputs takes over the recorded proposal for the rest of the period.
+        if not (restored and all(restored) and proposed == self._driven):
+            return False
+        self._grid.origin = self._ticks.origin
+        self._count, self._faulted, self._held = self._grid.count(now), self._faulted_among(readings), proposals
+        return True
+
+    def _faulted_among(self, readings: list[float]) -> list[int]:
+        return [index for index in self._used if isnan(readings[index])] if isnan(sum(readings)) else []
 
     def _note_outputs(self) -> None:
         for memory, output in self._of_outputs:

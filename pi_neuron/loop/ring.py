@@ -2,6 +2,7 @@
 
 import mmap
 import time
+from collections.abc import Iterator
 from zlib import crc32
 
 RING_BYTES = 4_000_000
@@ -27,8 +28,15 @@ class Ring:
         words[-1] = slot
 
     def newest(self) -> bytes:
+        return self._read(self.newest_slot)
+
+    def newest_first(self, count: int) -> Iterator[bytes]:
+        """The latest rows. The caller must not read past the first one that was ever written."""
+        newest = self.newest_slot
+        return (self._read((newest - back) % self.slots) for back in range(count))
+
+    def _read(self, slot: int) -> bytes:
         while True:
-            slot = self._words[-1]
             row = self.memory[slot * self.row_size : (slot + 1) * self.row_size]
             # ARM may show another core's writes out of order.
             if crc32(row) == self._words[slot]:

@@ -1,34 +1,38 @@
-"""The recent values of the model's memories, in shared memory.
+"""The recent states of the model's memories, in shared memory.
 
-They have a ring of their own, so that they take no room from the history, whatever the model.
+They have a ring of their own, so that they take no room from the history, whatever the model. Each step adds a record
+for each memory.
 """
 
 import struct
 from collections.abc import Sequence
 from math import nan
 
-from pi_neuron.control.memories import BoundMemory
+from pi_neuron.control.memories import BoundMemory, Memory
 from pi_neuron.loop.ring import Ring
-from pi_neuron.network import MOST_MEMORIES
 
-# The time, a hash that tells which memories these are, and their values. A hash of numbers is the same in any process.
-_ROW = struct.Struct(f"=dq{MOST_MEMORIES}d")
-_PADDING = [nan] * MOST_MEMORIES
+# The struct code of each field of a record. `value` is what the memory gives the network.
+LAYOUT = {"time": "d", "label": "I", "value": "d"} | dict.fromkeys(Memory.saved, "d")
+NO_MEMORIES = 0  # the label of a record which says that the loop has none
+_RECORD = struct.Struct("=" + "".join(LAYOUT.values()))
 
 
 class SharedMemories:
     def __init__(self) -> None:
-        self._ring = Ring(_ROW.size)
+        self.ring = Ring(_RECORD.size)
 
-    def append(self, now: float, memories: tuple[BoundMemory, ...], values: list[float]) -> None:
-        self._ring.append(_ROW.pack(now, hash(memories), *values, *_PADDING[len(values) :]))
+    def append(self, now: float, memories: Sequence[Memory], values: Sequence[float]) -> None:
+        for memory, value in zip(memories, values, strict=True):
+            self.ring.append(_RECORD.pack(now, memory.bound.label, value, *memory.save()))
+        if not memories:
+            self.ring.append(_RECORD.pack(now, NO_MEMORIES, nan, *[nan] * len(Memory.saved)))
 
-    def latest(self, memories: tuple[BoundMemory, ...]) -> Sequence[float]:
-        """Their values at the latest step, or NaN if the loop has others."""
-        _, key, *values = _ROW.unpack(self._ring.newest())
-        return (values if key == hash(memories) else _PADDING)[: len(memories)]
-
-    def past(self, memories: tuple[BoundMemory, ...]) -> dict[float, Sequence[float]]:
-        """Their values at each step that is still in the ring, by its time."""
-        key, rows = hash(memories), _ROW.iter_unpack(self._ring.memory[:])
-        return {row[0]: row[2 : 2 + len(memories)] for row in rows if row[1] == key}
+    def latest(self, memories: Sequence[BoundMemory]) -> list[float]:
+        """Their values at the latest step, or NaN for one that the loop does not have."""
+        values: dict[int, float] = {}
+        for row in self.ring.newest_first(len(memories)):
+            _, label, value, *_ = _RECORD.unpack(row)
+            if label == NO_MEMORIES:
+                break
+            values.setdefault(label, value)
+        return [values.get(memory.label, nan) for memory in memories]

@@ -132,4 +132,4 @@ class SharedState:
         row = self.pack_head(now(), nan, 0, 0, 0, 0) + self.describer(no_readings, guards)()
         self.fine.append(row)
         self.coarse.append(row)
-        self.memories.append(nan, (), [])
+        self.memories.append(now(), [], [])

@@ -58,8 +58,8 @@ class Ticker:
             self._follower.publish()  # first, so that a latch that has reached a pin outlasts a crash
             self._pins.write(engine.outputs)
             self._body = self._describe()
-            if engine.model and engine.model.memories:
-                shared.memories.append(now, engine.model.memories, engine.remembered())
+            if engine.model and engine.model.is_timed:
+                shared.memories.append(now, engine.proposer.memories, engine.proposer.remembered())
             self._announcer.announce(engine)
 
         self.ticks += 1

@@ -10,13 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pi_neuron.errors import InvalidError, TooLargeError, shown, suggest
-from pi_neuron.network import MOST_MEMORIES
 from pi_neuron.network.fast.folded import Folded
 from pi_neuron.network.fast.folding import fold
 from pi_neuron.network.numbers import Array, counted
 from pi_neuron.network.parts import TRANSPOSED, Check, Layer, Port, seconds_between
 
-LIMITS = {"parameters": 500_000, "layers": 64, "checks": 1_000, "memories": MOST_MEMORIES}
+LIMITS = {"parameters": 500_000, "layers": 64, "checks": 1_000, "memories": 64}
 SHORTEST_PERIOD, LONGEST_PERIOD = 0.01, 3600.0
 CHECK_TOLERANCE = 1e-4
 PRECISIONS = ("float64", "float32")

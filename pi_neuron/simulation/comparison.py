@@ -38,6 +38,7 @@ class Comparison:
     seconds: float
     outputs: dict[str, OutputComparison]
     holes: list[tuple[float, float]]  # the times of the rows on either side of each gap that counted as a fault
+    notes: list[str]  # why even the model that made the history may differ from it
 
 
 def compare(recorded: Recording, replayed: Replayed, config: Config, baseline: Replayed | None = None) -> Comparison:
@@ -62,7 +63,15 @@ def compare(recorded: Recording, replayed: Replayed, config: Config, baseline: R
             list(zip(times[edges[::2]].tolist(), times[edges[1::2] - 1].tolist(), strict=True)),
         )
     holes = [(float(times[hole.row]), float(times[hole.row + 1])) for hole in replayed.holes]
-    return Comparison(len(times), float(times[0]), seconds, outputs, holes)
+    notes = []
+    if recorded.starts and not recorded.has_every_tick(config.loop.rate):
+        notes.append("the history lacks most ticks, so even the model that made it may differ from it")
+    if replayed.began_afresh and any(output.differing_rows for output in outputs.values()):
+        notes.append(
+            "the history does not say what this model remembered, or when it last ran, so it starts afresh. "
+            "That alone can make it differ"
+        )
+    return Comparison(len(times), float(times[0]), seconds, outputs, holes, notes)
 
 
 def _behaviour(steps: Replayed, index: int, pulsed: bool) -> Behaviour:

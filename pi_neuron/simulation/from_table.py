@@ -12,7 +12,16 @@ from pi_neuron.errors import InvalidError
 from pi_neuron.formats.table import history_columns
 from pi_neuron.formats.table.reader import Table
 from pi_neuron.guards.reason import Reason
-from pi_neuron.simulation.recording import PER_OUTPUT, Array, Recording, Steps, start_columns, step_columns, with_steps
+from pi_neuron.simulation.recording import (
+    PER_OUTPUT,
+    Array,
+    Recording,
+    Steps,
+    memory_columns,
+    start_columns,
+    step_columns,
+    with_steps,
+)
 
 MOST_ADDED_ROWS = 500_000
 
@@ -95,7 +104,7 @@ def rows_at(recording: Recording, rows: np.ndarray, times: Array) -> Recording:
 
 
 def _starts(table: Table, config: Config) -> dict[int, dict[str, float]]:
-    names = start_columns(config)
+    names = start_columns(config) + memory_columns(table.names)
     since, continues = _columns(table, [names[0], history_columns.CONTINUES]).T
     continues[0] = 0
     rows = np.flatnonzero(np.isfinite(since) & (continues != 1))

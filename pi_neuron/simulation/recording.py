@@ -1,6 +1,6 @@
 """A stretch of history as arrays, and as the columns of a CSV file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -42,6 +42,11 @@ def start_columns(config: Config) -> list[str]:
     """The columns that are filled only on a row where the guards' state does not follow from the rows before."""
     per_output = [name + suffix for suffix in (column.SINCE, column.REASON) for name in config.outputs]
     return [*per_output, column.CLOCK, *(column.STATE + name for name in GuardChain(config, 0.0).own_state_names)]
+
+
+def memory_columns(names: Iterable[str]) -> list[str]:
+    """Those that hold the state of a model's memories. They are filled on the same rows as `start_columns`."""
+    return [name for name in names if name.startswith(column.MEMORY)]
 
 
 @dataclass(frozen=True)
@@ -99,7 +104,8 @@ class Recording:
             columns[column.STEP] = self.steps.seconds
             for names, table in zip(step_columns(config), self.steps[1:], strict=True):
                 columns |= zip(names, table.T, strict=True)
-        for name in start_columns(config) if every_column or any(self.starts.values()) else ():
+        of_memories = sorted(memory_columns({name for start in self.starts.values() for name in start}))
+        for name in start_columns(config) + of_memories if every_column or any(self.starts.values()) else ():
             columns[name] = np.full(len(self), np.nan)
             columns[name][list(self.starts)] = [start.get(name, np.nan) for start in self.starts.values()]
         if every_column:

@@ -34,6 +34,7 @@ class Replayed:
     values: Array
     levels: Array
     holes: list[Hole]
+    began_afresh: bool = False  # whether the model lacked its recorded state, on a row that has the guards'
 
 
 def replay(recording: Recording, config: Config, model: BoundModel | None, most_steps: float = NEVER) -> Replayed:
@@ -62,7 +63,7 @@ def replay(recording: Recording, config: Config, model: BoundModel | None, most_
         switches = np.add.reduceat(np.diff(on, axis=0, append=on[-1:]), at_rows, dtype=float)
         summed = recording.steps._replace(on=means(on), switches=switches)
         rows = replace(rows, values=means(values), proposals=means(proposals), levels=summed.on, steps=summed)
-    return Replayed(rows, lasts, values, levels, holes)
+    return Replayed(rows, lasts, values, levels, holes, player.began_afresh)
 
 
 def _as_recorded(part: Input, filtered: bool) -> Input:
@@ -98,7 +99,7 @@ class _Player:
         self._is_new[[*recording.starts, *self._faults_before]] = True
         self._has_news: NDArray[Any] = np.asarray(self._is_new.any(axis=1))
         self.steps, self.seen, self.step_of_row = array("d"), array("d"), array("q")
-        self._step_count = 0
+        self._step_count, self.began_afresh = 0, False
         self._start(0)
 
     def play(self, first: int, end: int) -> None:
@@ -145,8 +146,8 @@ class _Player:
         self._engine = engine = Engine(self._config, now)
         engine.load(self._model)
         engine.readings.ticks = TickGrid(self._filter_rate, now)
-        if start:
-            restore_start(engine, recording, row)
+        if start and not restore_start(engine, recording, row):
+            self.began_afresh = True
         # A recorded column is the truth, unless it follows from outputs: those are this model's own.
         parts = list(self._config.inputs.values())
         for index, derived in list(engine.derived.items()):

@@ -18,8 +18,10 @@ from pi_neuron.timing import NEVER
 _ASKED = {Reason.min_on: 0.0, Reason.min_off: 1.0, Reason.max_on: 1.0, Reason.interlock: 1.0}
 
 
-def restore_start(engine: Engine, recording: Recording, row: int) -> None:
-    start = recording.starts[row]
+def restore_start(engine: Engine, recording: Recording, row: int) -> bool:
+    """Restore the outputs, the guards and the model's memories. Returns false if the model has to start afresh."""
+    start, readings = recording.starts[row], recording.inputs[row].tolist()
+    state = {name.removeprefix(column.STATE): value for name, value in start.items()}
     for index, output in enumerate(engine.outputs):
         output.value = output.level = float(recording.values[row, index])
         output.switched_at = engine.time - start[output.name + column.SINCE]
@@ -27,9 +29,10 @@ def restore_start(engine: Engine, recording: Recording, row: int) -> None:
             level = float(recording.levels[row, index])
             output.level = float(output.value == 1.0) if isnan(level) else level
     if column.CLOCK in start:
-        engine.restore({name.removeprefix(column.STATE): value for name, value in start.items()})
+        engine.restore(state)
     else:
-        _infer_state(engine, start, recording.inputs[row].tolist())
+        _infer_state(engine, start, readings)
+    return engine.proposer.restore(state, engine.time, readings, recording.proposals[row].tolist())
 
 
 def _infer_state(engine: Engine, start: Mapping[str, float], readings: Sequence[float]) -> None:

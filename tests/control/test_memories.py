@@ -93,10 +93,10 @@ def test_new_weights_keep_an_equal_memory_and_start_another_from_its_source():
     run_to(engine, 11)
     engine.load(bind(model((2, 0), of="y", smoothing=20), config))
     engine.step(11)
-    assert (engine.outputs[0].value, engine.remembered()) == (2, [pytest.approx(1 - exp(-11 / 20))])
+    assert (engine.outputs[0].value, engine.proposer.remembered()) == (2, [pytest.approx(1 - exp(-11 / 20))])
     engine.load(bind(model(of="y", smoothing=30), config))
     engine.step(12)
-    assert (engine.outputs[0].value, engine.remembered()) == (1, [2])
+    assert (engine.outputs[0].value, engine.proposer.remembered()) == (1, [2])
 
 
 @pytest.mark.parametrize(("cutoffs", "steps"), [([], 19), ([{"output": "y", "input": "x", "above": 9}], 4949)])

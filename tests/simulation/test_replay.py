@@ -103,6 +103,31 @@ def test_history_that_begins_in_mid_run_replays_exactly(new_daemon, tmp_path):
     assert_exact(replayed(daemon, history))
 
 
+def integrator(smoothing):
+    inputs = ["x", {"name": "lately", "of": "y", "smoothing": smoothing}]
+    return one_layer(inputs, ["y"], [[1, 1]], [0], "linear") | {"format": 2, "period": 0.05}
+
+
+def test_a_model_with_other_memories_begins_a_file_that_it_replays_exactly(new_daemon, tmp_path):
+    config = 'inputs.x = {type = "setting", initial = 1}\noutputs.y.type = "value"\n'
+    daemon = new_daemon(config + 'history = {record = true, batch = "100ms"}\n', integrator(1)).start()
+    wait_until(lambda: list(daemon.state_dir.glob("history/*")))
+    assert daemon.http.post("/api/preview", json=integrator(1)).json()["outputs"]["y"]["differing_rows"] == 0
+    daemon.http.put("/api/model", json=integrator(0.5)).raise_for_status()
+    (tmp_path / "new.json").write_text(json.dumps(integrator(0.5)))
+
+    def headers():
+        return {line for path in daemon.state_dir.glob("history/*") for line in path.read_text().splitlines()[:1]}
+
+    wait_until(lambda: len(headers()) == 2)
+    reached = daemon.output("y")[0]
+    wait_until(lambda: daemon.output("y")[0] > reached + 0.5)
+    assert daemon.stop() == 0
+    files = sorted(daemon.state_dir.glob("history/*"))
+    assert replayed(daemon, files[-1], "--model", tmp_path / "new.json")["outputs"]["y"]["differing_rows"] == 0
+    assert replayed(daemon, *files)["outputs"]["y"]["differing_rows"] > 0
+
+
 def test_a_recording_is_capped_saved_at_the_end_and_replays_exactly(new_daemon):
     config = BUSY + '[history]\nrecord = true\nbatch = "100ms"\nmax_megabytes = 0.1\n'
     daemon = new_daemon(config, MODEL).start()

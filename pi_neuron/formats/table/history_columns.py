@@ -14,4 +14,5 @@ STEP_SUFFIXES = (ON, SWITCHES, FAULT, LOW, HIGH, LENGTH)
 # This goes before the name of each number in the guards' saved state.
 STATE = "state."
 CLOCK = STATE + "clock"  # the row's time on the clock that the saved state uses
+MEMORY = STATE + "memory."  # goes before the columns that only a model with memories has
 CONTINUES = STATE + "continues"  # 1 where the saved state does follow from the rows before

@@ -19,6 +19,7 @@ from pi_neuron.service.history.recent import RecentTicks, Rows, wall_clock_offse
 from pi_neuron.service.history.summary import Summary
 from pi_neuron.service.history.summary_files import SHARE, header, packed, step_for, summary_path, summary_paths
 from pi_neuron.service.history.tick_files import number_of, tick_paths
+from pi_neuron.simulation.recording import Recording
 
 FILES = 10  # the cap is shared among about this many, so that the oldest can be deleted
 CLOCK_STEP = 0.1  # seconds; a smaller change of the wall clock is ignored
@@ -33,7 +34,7 @@ class HistoryFiles:
         self._cap = config.history.max_megabytes * 1e6
         self._lock = threading.Lock()
         self._file: Path | None = None
-        self._offset = 0.0
+        self._offset, self._header = 0.0, b""
         self._last_row: Rows | None = None
         self._summary = Summary(config)
         self._step = step_for(len(self._summary.names), self._cap)
@@ -81,6 +82,8 @@ class HistoryFiles:
     def _append(self, rows: Rows) -> None:
         path = self._file
         is_new = path is None or not path.exists() or path.stat().st_size >= self._cap / FILES
+        # A model with other memories has other columns.
+        is_new |= self._header != self._header_of(self._history.recording(rows, 0.0, continues=False))
         last = self._last_row
         follows = last is not None and int(rows["ticks"][0]) == int(last["ticks"][0]) + 1
         ticks = self._history.recording(rows if last is None else np.concatenate([last, rows]), 0.0)
@@ -95,6 +98,7 @@ class HistoryFiles:
         if follows and not is_new and not self._history.recording(rows[:1], 0.0, continues=True).starts:
             recording.starts[0][CONTINUES] = 1.0
         content = b"".join(recording.to_csv(self._config, header=is_new, every_column=True))
+        self._header = self._header_of(recording)
         self._make_room(len(content))
         with path.open("ab", buffering=0) as file:
             size = file.tell()
@@ -111,6 +115,9 @@ class HistoryFiles:
         self._shared.saved_until[0], self._last_row = float(rows["time"][-1]), rows[-1:].copy()
         steps = np.concatenate([self._steps, self._summary.of_ticks(ticks, self._step)])
         self._steps = self._summary.merged(steps, self._step)
+
+    def _header_of(self, recording: Recording) -> bytes:
+        return next(recording.to_csv(self._config, every_column=True))
 
     def _next_file(self) -> Path:
         (self._folder / tick_files.FOLDER).mkdir(exist_ok=True)

@@ -13,6 +13,7 @@ from pi_neuron.guards.chain import GuardChain
 from pi_neuron.loop import clock
 from pi_neuron.loop.ring import Ring
 from pi_neuron.loop.shared_state import FIRST, RESUMED, RUNNING, STOPPED, TIMED, TRIAL, SharedState
+from pi_neuron.service.history.memories import saved_state
 from pi_neuron.simulation.recording import PER_OUTPUT, Recording, start_columns
 from pi_neuron.timing import NEVER
 
@@ -105,6 +106,8 @@ class RecentTicks:
             row = rows[index]
             cells = np.hstack([row["time"] - row["switched_at"], row["reasons"], row["time"], row["guards"]])
             starts[index] = dict(zip(self._start_columns, cells.tolist(), strict=True))
+            if row["flags"] & TIMED:
+                starts[index] |= saved_state(self._shared.memories, row["time"])
         columns = {field: rows[field] for field in ("inputs", *PER_OUTPUT)}
         stopped = (flags & STOPPED != 0).astype(float)
         return Recording(times + offset, **columns, stopped=stopped, starts=starts, filtered=True, steps=None)

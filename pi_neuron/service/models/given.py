@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import bind_memories
 from pi_neuron.control.proposer import with_fallbacks
 from pi_neuron.loop.shared_state import SharedState
 from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import Array
+from pi_neuron.service.history.memories import past_values
 
 
 def present_values(network: Network | None, config: Config, shared: SharedState) -> dict[str, float]:
@@ -29,13 +28,7 @@ def present_inputs(network: Network, config: Config, shared: SharedState) -> lis
 
 def past_memories(network: Network | None, config: Config, shared: SharedState, times: Array) -> Array:
     """A column for each memory, at these monotonic times. NaN where the loop did not step with these memories."""
-    memories = bind_memories(network, config) if network else ()
-    table = np.full((len(times), len(memories)), np.nan)
-    if memories:
-        past = shared.memories.past(memories)
-        for row, time in enumerate(times.tolist()):
-            table[row] = past.get(time, np.nan)
-    return table
+    return past_values(shared.memories, bind_memories(network, config) if network else (), times)
 
 
 def memory_names(network: Network | None) -> Sequence[str]:

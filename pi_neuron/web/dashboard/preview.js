@@ -23,7 +23,7 @@ function outputPreview(name, { differing_rows, differing_seconds, largest_differ
 }
 
 async function replayed(label, model) {
-  const { seconds, outputs, chart } = await call("POST", "preview", { body: model });
+  const { seconds, outputs, chart, notes } = await call("POST", "preview", { body: model });
   return [
     el(
       "div.title",
@@ -31,6 +31,7 @@ async function replayed(label, model) {
       el("span.legend", el("span.key.did", "did"), el("span.key.positive", `${label} would have`)),
     ),
     Object.entries(outputs).map(([name, output]) => outputPreview(name, output, chart)),
+    notes.map((note) => el("p.hint", `Note: ${note}.`)),
   ];
 }
 

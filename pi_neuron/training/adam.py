@@ -24,6 +24,7 @@ class Adam:
     max_rounds = 600
     patience = 20
     slowdowns = 2
+    refit_rounds = 3
     # The first round's average is partly its random start. Being unsure of everything can flatter its held-out loss.
     warm_up = 1
 

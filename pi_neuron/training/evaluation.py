@@ -24,6 +24,7 @@ class Evaluation(NamedTuple):
     loss: float
     is_enough: bool
     row_losses: Array
+    regression_errors: Array
 
     def surely_beats(self, other: "Evaluation") -> bool:
         """Whether the gain is more than chance. Rows are not independent, so whole blocks are compared."""
@@ -35,7 +36,12 @@ class Evaluation(NamedTuple):
 
     def far_beats(self, other: "Evaluation") -> bool:
         """Whether the gain is large as well as sure. A halved loss is enough, as a rare event may be in one block."""
-        return self.loss < other.loss / 2 or (self.loss < other.loss * 0.8 and self.surely_beats(other))
+        return self.halves_a_loss_of(other) or (self.loss < other.loss * 0.8 and self.surely_beats(other))
+
+    def halves_a_loss_of(self, other: "Evaluation") -> bool:
+        """Whether the loss is halved, in total or for one regression output, whose gain a noisier one can hide."""
+        ratios = self.regression_errors / other.regression_errors
+        return self.loss < other.loss / 2 or bool((ratios < 0.5).any() and ratios.prod() < 1)
 
 
 class Evaluator:
@@ -66,4 +72,6 @@ class Evaluator:
         is_enough = all_near if self._goals is None else bool((squares / self._count <= self._goals**2).all())
         losses = np.concatenate(parts)
         loss = float(losses.mean())
-        return Evaluation(parameters, loss if np.isfinite(loss) else np.inf, is_enough, losses)
+        return Evaluation(
+            parameters, loss if np.isfinite(loss) else np.inf, is_enough, losses, squares[~self._loss.classifies]
+        )

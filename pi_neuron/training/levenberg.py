@@ -32,6 +32,7 @@ class LevenbergMarquardt:
     max_rounds = 300
     patience = 15
     slowdowns = 0
+    refit_rounds = 6
     warm_up = 0
     steps_per_round = 1
 
@@ -76,7 +77,9 @@ class LevenbergMarquardt:
         decay = self._shape.weight_mask() * LATER_SHARE
         use = np.linalg.norm(self._shape.matrices(self.parameters)[0][:, :-1], axis=0)
         self._shape.matrices(decay)[0][:, :-1] = 1 / (use + 1e-4)
-        return decay * self._penalty * self._misfit
+        # Scaling by the best-fitted output keeps a noisy output from blunting the fit of the others.
+        errors = ((self._last[1] - self._targets) ** 2).sum(axis=1) / self._loss.spreads**2 / 2
+        return decay * self._penalty * float(errors.min()) * len(errors)
 
     def _measure(self) -> float:
         self._last = self._pass.forward(self._inputs)

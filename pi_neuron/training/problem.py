@@ -36,7 +36,7 @@ class TrainingProblem:
     is_recording: bool
 
     def constant_loss(self) -> float:
-        """The loss per training row of a model that ignores its inputs. The outputs are all choices or all amounts."""
+        """The loss per training row of a model that ignores its inputs. Mixed kinds of output are not supported."""
         if not self.loss.classifies.all():
             return len(self.loss.classifies) / 2
         shares = self._shares()

@@ -99,15 +99,24 @@ def _fit(
     search = WeightSearch(problem, blueprint, method, goals, random, progress)
     best = search.run(blueprint.parameters_of(start) if start else None)
 
-    network = blueprint.network(best.parameters)
+    scored = x.values[held] if len(held) else x.values
+    scores, warnings = assess(blueprint.network(best.parameters), scored, blueprint, problem)
+
+    # A held-out block of a recording can be all that shows some condition, so in the end it is learnt too.
+    # The options below each promise something about the held-out rows, which that would undo.
+    keeps_held_out = hold_out is not None or target_error is not None or start is not None
+    refits = bool(len(held)) and problem.is_recording and not best.is_enough and not keeps_held_out
+    every_row = blueprint.rows(x.values, targets, np.arange(len(targets)), dtype) if refits else None
+    network = blueprint.network(search.finish(best, every_row))
     if start:
         network = network.with_memories(start.memories, start.period)
-    scores, warnings = assess(network, x.values[held] if len(held) else x.values, blueprint, problem)
     notes = [*_remarks(blueprint, x, y), *warnings]
     if target_error is not None and not best.is_enough:
         notes.append(f"the target error of {target_error:g} was not reached: try more neurons or more examples.")
     if not len(held) and any(score.is_choice and score.network for score in scores):
         notes.append("some examples were not learnt: look for ones that contradict each other, or try more neurons.")
+    if refits:
+        notes.append(f"these errors were measured before a last short training on all {len(targets):,} rows.")
     reached = None if target_error is None else best.is_enough
     report = Report(method.name, search.steps, len(learnt), len(held), tuple(scores), reached, tuple(notes))
     network = _with_checks(network, x.values)

@@ -58,6 +58,7 @@ def _losses(progress: Progress) -> str:
 
 
 def _described(network: Network) -> str:
+    """List the outputs by function and range, such as "fan: satlin from 0 to 1"."""
     kinds: dict[str, list[str]] = {}
     for port, function in zip(network.outputs, network.layers[-1].activations, strict=True):
         low, high = (limit * port.scale + port.offset for limit in reach(function))

@@ -10,13 +10,14 @@ from pi_neuron.network.numbers import Array
 from pi_neuron.training.backprop import NetworkShape, Pass
 from pi_neuron.training.problem import TrainingProblem
 
-# A rate and a batch size. Sharp borders between classes need large weights, which longer steps reach sooner.
+# A learning rate and a batch size. Sharp class boundaries need large weights, which a higher rate reaches sooner.
 REGRESSION_PACE, CLASSIFICATION_PACE = (0.04, 256), (0.1, 512)
-# Much data can support a closer fit, which the noise of long steps and small batches would hide.
+# Many rows allow a closer fit, which needs a low learning rate and large batches.
 FINE_PACE, PLENTY_OF_ROWS = (0.04, 1024), 100_000
-MOMENTUM, MEMORY = 0.9, 0.99
-# Shares of the penalty: the most that a little-used input's weights pay, and what those past the first layer pay.
-UNUSED_SHARE, LATER_SHARE = 3, 0.1
+# The decay rates of the averages of the gradient and of its square.
+BETA_1, BETA_2 = 0.9, 0.99
+# Multiples of the L1 penalty: the largest for the weights of a little-used input, and that for later layers.
+UNUSED_FACTOR, LATER_FACTOR = 3, 0.1
 
 
 class Adam:
@@ -25,7 +26,7 @@ class Adam:
     patience = 20
     slowdowns = 2
     refit_rounds = 3
-    # The first round's average is partly its random start. Being unsure of everything can flatter its held-out loss.
+    # The first round is never kept. It is still partly random, and outputs near 0.5 can flatter the held-out loss.
     warm_up = 1
 
     def __init__(
@@ -36,7 +37,7 @@ class Adam:
         random: np.random.Generator,
         penalty: float = 0,
     ) -> None:
-        """`penalty` is added to the summed loss for each unit of weight. It silences inputs that tell nothing."""
+        """`penalty` is the L1 penalty on the weights, against the summed loss. It drives useless inputs to zero."""
         self._problem = problem
         self.parameters = parameters.astype(np.float32)
         count = problem.training.size
@@ -56,8 +57,10 @@ class Adam:
         for matrix in shape.matrices(self._rate):
             matrix[...] = rate * min(1, 32 / matrix.shape[1])
         self._penalty = penalty * self._batch / count
-        self._costs = (shape.weight_mask() * self._penalty * LATER_SHARE).astype(np.float32)
-        self._input_weights, self._input_costs = (shape.matrices(v)[0][:, :-1] for v in (self.parameters, self._costs))
+        self._penalties = (shape.weight_mask() * self._penalty * LATER_FACTOR).astype(np.float32)
+        self._input_weights, self._input_penalties = (
+            shape.matrices(v)[0][:, :-1] for v in (self.parameters, self._penalties)
+        )
         self._mean, self._square = np.zeros_like(self.parameters), np.zeros_like(self.parameters)
         self._steps = 0
 
@@ -65,17 +68,17 @@ class Adam:
         """Take a round of steps. Their average is returned, as it has less of the batches' noise than the last."""
         (inputs, targets), loss = self._problem.training, self._problem.loss
         parameters, mean, square = self.parameters, self._mean, self._square
-        self._price_inputs()
+        self._adapt_input_penalties()
         total = np.zeros(len(parameters))
         for _ in range(self.steps_per_round):
             rows = next(self._batches)
             net, outputs = self._pass.forward(inputs.take(rows, 0).T)
             gradient = self._pass.gradient(loss.delta(net, outputs, targets.take(rows, 0).T))
-            gradient += self._costs * np.sign(parameters)
+            gradient += self._penalties * np.sign(parameters)
             self._steps += 1
-            mean += (1 - MOMENTUM) * (gradient - mean)
-            square += (1 - MEMORY) * (gradient * gradient - square)
-            unbiasing = math.sqrt(1 - MEMORY**self._steps) / (1 - MOMENTUM**self._steps)
+            mean += (1 - BETA_1) * (gradient - mean)
+            square += (1 - BETA_2) * (gradient * gradient - square)
+            unbiasing = math.sqrt(1 - BETA_2**self._steps) / (1 - BETA_1**self._steps)
             parameters -= self._rate * unbiasing * mean / (np.sqrt(square) + 1e-6)
             total += parameters
         return total / self.steps_per_round
@@ -83,10 +86,10 @@ class Adam:
     def slow_down(self) -> None:
         self._rate *= 0.3
 
-    def _price_inputs(self) -> None:
-        """The more an input is used, the less its weights cost. One price for all would also blunt the useful ones."""
+    def _adapt_input_penalties(self) -> None:
+        """Penalise an input less the larger its weights are (adaptive lasso), so that useful inputs are not shrunk."""
         use = np.linalg.norm(self._input_weights, axis=0) + 1e-6
-        self._input_costs[:] = self._penalty * np.minimum(use.mean() / use, UNUSED_SHARE)
+        self._input_penalties[:] = self._penalty * np.minimum(use.mean() / use, UNUSED_FACTOR)
 
 
 def _batches(count: int, size: int, random: np.random.Generator) -> Iterator[NDArray[np.intp]]:

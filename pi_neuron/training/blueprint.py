@@ -1,4 +1,4 @@
-"""The way between a Network and the flat vector of parameters that is trained."""
+"""Converting between a Network and the flat vector of parameters that is trained."""
 
 import math
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from pi_neuron.training.problem import ScaledRows, TrainingProblem
 from pi_neuron.training.scaling import STEPS
 
 SIGMOID = Activation("sigmoid")
-# A step has no slope to learn from. These become it as their gain grows.
+# A step function has no slope to learn from. These smooth ones approach it as their gain grows.
 STAND_INS = {"hardlim": SIGMOID, "hardlims": Activation("tanh")}
 
 
@@ -33,13 +33,13 @@ class Blueprint:
 
     @cached_property
     def shape(self) -> NetworkShape:
-        """What is trained. A step at an output is a sigmoid, which is past a half just where the step is on."""
+        """The shape that is trained. An output's step becomes a sigmoid, which is above 0.5 where the step is on."""
         last = tuple(SIGMOID if function.name in STEPS else function for function in self.layers[-1])
         return NetworkShape(len(self.inputs), (*self.layers[:-1], last))
 
     @cached_property
     def soft_shape(self) -> NetworkShape:
-        """The shape with a stand-in for each hidden step."""
+        """The shape with a smooth function in place of each hidden step function."""
         layers = (tuple(STAND_INS.get(function.name, function) for function in layer) for layer in self.shape.layers)
         return NetworkShape(len(self.inputs), tuple(layers))
 
@@ -84,12 +84,12 @@ class Blueprint:
             matrix *= 2 if functions[0] == SIGMOID else 1
         last, (inputs, targets) = matrices[-1], problem.training
         last[:, :-1] = random.normal(0, 0.3 / math.sqrt(last.shape[1] - 1), last[:, :-1].shape)
-        for neuron, function, column, is_choice in zip(
+        for neuron, function, column, classifies in zip(
             last, self.shape.layers[-1], targets.T, problem.loss.classifies, strict=True
         ):
             neuron[:-1] *= np.ptp(column) > 0
             mean = float(column.mean(dtype=np.float64))
-            if is_choice:  # a rare class starts out as rare
+            if classifies:  # a rare class starts out as rare
                 share = min(max(mean, 1e-4), 1 - 1e-4)
                 neuron[-1] = math.log(share if function.name == "softmax" else share / (1 - share))
             else:

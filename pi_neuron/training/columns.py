@@ -32,7 +32,7 @@ def select(
     start: Network | None = None,
     softmax: bool = False,
 ) -> Selection:
-    """With `softmax`, a lone output column holds classes even if they are numbers."""
+    """Take the input and output columns. With `softmax`, a lone output holds classes even if they are numbers."""
     if not len(table):
         raise InvalidError(table.where, "found no rows", "training needs at least one example")
     model = start.output_names if start else None
@@ -66,7 +66,7 @@ def select(
 
 
 def _usable_rows(table: Table, x: Columns, y: Columns, has_stops: bool, remarks: list[str]) -> NDArray[np.bool_]:
-    """Leave out rows that lack a value, and those of a stop, when the outputs were merely safe."""
+    """Leave out rows that lack a value, and those recorded during a stop, when the outputs held their safe values."""
     stopped = table.numbers(["stopped"])[:, 0] != 0 if has_stops else np.zeros(len(table), bool)
     missing = np.hstack([np.isnan(x.values), np.isnan(y.values)]) & ~stopped[:, None]
     faulted = missing.any(axis=1)

@@ -1,4 +1,4 @@
-"""How good a vector of parameters is, and whether that is good enough."""
+"""Measuring the loss of a vector of parameters, and comparing two such measurements."""
 
 from typing import NamedTuple
 
@@ -10,16 +10,20 @@ from pi_neuron.training.holdout import BLOCKS
 from pi_neuron.training.loss import Loss
 from pi_neuron.training.problem import ScaledRows
 
-# With no target error, examples are learnt once each output is this near: to 0 or 1, or in standard deviations.
+# With no target error, training stops once every output is this near its target: in probability for classification,
+# and in standard deviations for regression.
 CLASSIFICATION_TOLERANCE, REGRESSION_TOLERANCE = 0.01, 0.001
-# With no hidden layer the weights are a formula's coefficients, and people read them.
+# With no hidden layer the weights are coefficients that people read, so they are fitted more closely.
 FORMULA_TOLERANCE = 1e-8
-BLOCK_NUMBERS = 262_144
-# Student's t at 95% for five blocks. The familiar 2 holds only for many.
-SURE = 2.78
+# Rows are evaluated in batches of about this many neuron values, to bound the memory.
+BATCH_VALUES = 262_144
+# The critical value of Student's t at 95%, for five blocks.
+CRITICAL_T = 2.78
 
 
 class Evaluation(NamedTuple):
+    """`is_enough` says that training may stop. `regression_errors` has each regression output's sum of squares."""
+
     parameters: Array
     loss: float
     is_enough: bool
@@ -27,15 +31,15 @@ class Evaluation(NamedTuple):
     regression_errors: Array
 
     def surely_beats(self, other: "Evaluation") -> bool:
-        """Whether the gain is more than chance. Rows are not independent, so whole blocks are compared."""
+        """Whether the loss is significantly lower, by a paired t-test on whole blocks, as rows are not independent."""
         gain = other.row_losses - self.row_losses
         if len(gain) < BLOCKS or other.loss == np.inf:
             return self.loss < other.loss
         gains = np.array([block.mean() for block in np.array_split(gain, BLOCKS)])
-        return bool(gains.mean() > SURE * gains.std(ddof=1) / BLOCKS**0.5)
+        return bool(gains.mean() > CRITICAL_T * gains.std(ddof=1) / BLOCKS**0.5)
 
     def far_beats(self, other: "Evaluation") -> bool:
-        """Whether the gain is large as well as sure. A halved loss is enough, as a rare event may be in one block."""
+        """Whether the loss is significantly lower by a fifth, or halved, since a rare event may lie in one block."""
         return self.halves_a_loss_of(other) or (self.loss < other.loss * 0.8 and self.surely_beats(other))
 
     def halves_a_loss_of(self, other: "Evaluation") -> bool:
@@ -50,12 +54,12 @@ class Evaluator:
     def __init__(self, shape: NetworkShape, rows: ScaledRows, loss: Loss, goals: Array | None = None) -> None:
         self._loss, self._goals, self._count = loss, goals, rows.size
         self._parameters = np.empty(shape.parameter_count, rows.inputs.dtype)
-        size = max(64, BLOCK_NUMBERS // sum(map(len, shape.layers)))
-        self._blocks = [
+        size = max(64, BATCH_VALUES // sum(map(len, shape.layers)))
+        self._batches = [
             tuple(np.ascontiguousarray(part[start : start + size].T) for part in rows)
             for start in range(0, rows.size, size)
         ]
-        counts = {inputs.shape[1] for inputs, _ in self._blocks}
+        counts = {inputs.shape[1] for inputs, _ in self._batches}
         self._passes = {count: Pass(shape, self._parameters, count) for count in counts}
         near = REGRESSION_TOLERANCE if len(shape.layers) > 1 else FORMULA_TOLERANCE
         self._tolerances = np.where(loss.classifies, CLASSIFICATION_TOLERANCE, near * loss.spreads)[:, None]
@@ -63,7 +67,7 @@ class Evaluator:
     def __call__(self, parameters: Array) -> Evaluation:
         self._parameters[:] = parameters
         parts, squares, all_near = [], np.zeros(len(self._tolerances)), True
-        for inputs, targets in self._blocks:
+        for inputs, targets in self._batches:
             net, outputs = self._passes[inputs.shape[1]].forward(inputs)
             parts.append(self._loss.each(net, outputs, targets))
             misses = abs(outputs - targets)

@@ -21,7 +21,7 @@ class Columns(NamedTuple):
 
 
 def numeric_columns(values: ArrayLike, names: Sequence[str] | None, where: str, model: Sequence[str] | None) -> Columns:
-    """With a `model` to continue from, the columns are put in the order of its names."""
+    """Check and name the columns. With a `model` to continue from, they are put in the order of its names."""
     with suppress(ValueError):
         if (given := np.asarray(values)).ndim == 1:
             values = given[:, None]
@@ -64,7 +64,7 @@ def class_columns(
 
 
 def with_absent_classes(columns: Columns, model: Sequence[str]) -> Columns:
-    """New examples need not show every class that a model knows."""
+    """Add a column of zeros for each class of the model that the new examples lack."""
     absent = [name for name in model if name not in columns.names]
     return Columns(columns.names + absent, np.pad(columns.values, ((0, 0), (0, len(absent)))))
 

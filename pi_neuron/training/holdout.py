@@ -1,4 +1,4 @@
-"""Which rows to learn from, and which to judge by.
+"""Splitting the rows into training and held-out (validation) rows.
 
 Neighbouring rows of a recording are near copies, so a random split would test on what was trained on. Whole
 blocks are held out, and the rows that still resemble a block's edge are used for neither purpose.
@@ -13,7 +13,7 @@ from pi_neuron.network.numbers import Array
 from pi_neuron.training.problem import spread_over
 
 SHARE = 0.15
-# A table of choices is often a list of rules, each of which matters. Amounts are more often noisy measurements.
+# Smaller tables are learnt whole. Classification needs more, as its table is often a list of rules that all matter.
 MIN_ROWS, MIN_REGRESSION_ROWS = 40, 20
 BLOCKS = 5
 # Where in each fifth of the table its block may lie. The table's ends are always learnt: it may be sorted.
@@ -36,7 +36,7 @@ def split(inputs: Array, targets: Array, classifies: NDArray[np.bool_], share: f
         return whole
     blocks = min(BLOCKS, max(1, int(count * share)))
     length = max(1, int(count * share / blocks))
-    gap = _memory(inputs, longest=min(length // 2, (count // blocks - length) // 4))
+    gap = _correlation_length(inputs, longest=min(length // 2, (count // blocks - length) // 4))
     on = np.ascontiguousarray(targets.T[classifies] > 0.5)
     classes = [members for members in (*on, *~on) if members.any()]
     best, least_skew = whole, np.inf
@@ -56,7 +56,7 @@ def split(inputs: Array, targets: Array, classifies: NDArray[np.bool_], share: f
 
 def is_recording(inputs: Array) -> bool:
     """Whether neighbouring rows resemble each other, as they do in a log that is in time order."""
-    return len(inputs) > 2 and _memory(inputs, longest=2) > 0
+    return len(inputs) > 2 and _correlation_length(inputs, longest=2) > 0
 
 
 def _is_truth_table(inputs: Array) -> bool:
@@ -66,8 +66,8 @@ def _is_truth_table(inputs: Array) -> bool:
     return bool((high | (inputs == inputs.min(axis=0))).all()) and len(np.unique(high, axis=0)) == len(inputs)
 
 
-def _memory(inputs: Array, longest: int) -> int:
-    """How many rows apart two must be for their inputs to correlate by less than a half, up to `longest`."""
+def _correlation_length(inputs: Array, longest: int) -> int:
+    """The lag in rows at which the inputs' autocorrelation falls below a half, up to `longest`."""
     rows = spread_over(len(inputs) - longest, 500)
     sample = inputs[rows].astype(np.float64)
     varying = np.ptp(sample, axis=0) > 0

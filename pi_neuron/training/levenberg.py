@@ -9,16 +9,17 @@ from pi_neuron.training.backprop import NetworkShape, Pass
 from pi_neuron.training.problem import TrainingProblem
 
 MAX_PARAMETERS = 500
-# Of the multiplications in one step. Past this, Adam gets there sooner.
+# The most multiplications in one step. Past this, Adam is quicker.
 MAX_WORK = 1e9
 MAX_JACOBIAN = 8_000_000
-# A cost on large weights that fades with each step, so that the smooth fits are found first.
+# Weight decay that fades with each step, so that the smooth fits are found first.
 FIRST_DECAY, FADING, LAST_DECAY = 0.01, 0.7, 1e-9
-# The share of the penalty that weights past the first layer pay.
-LATER_SHARE = 0.1
+# The multiple of the penalty for the weights of later layers.
+LATER_FACTOR = 0.1
 
 
 def work(count: int, shape: NetworkShape) -> int:
+    """About how many multiplications one step takes on `count` rows."""
     return count * len(shape.layers[-1]) * shape.parameter_count**2
 
 
@@ -37,7 +38,7 @@ class LevenbergMarquardt:
     steps_per_round = 1
 
     def __init__(self, problem: TrainingProblem, shape: NetworkShape, parameters: Array, penalty: float = 0) -> None:
-        """`penalty` is the share of the loss that each unit of an input's weights costs. An exact fit pays nothing."""
+        """`penalty` is a group lasso on each input's weights. It scales with the loss, so an exact fit has none."""
         self._shape, self._penalty = shape, penalty
         self._loss = problem.loss
         self._inputs, self._targets = (np.ascontiguousarray(part.T, np.float64) for part in problem.training)
@@ -70,11 +71,11 @@ class LevenbergMarquardt:
         return before
 
     def slow_down(self) -> None:
-        """The damping sees to that."""
+        """Do nothing, since the damping already adapts the step size."""
 
     def _penalty_decay(self) -> Array:
-        """The weight decay that has the penalty's slope here. It is strongest on the inputs that are used least."""
-        decay = self._shape.weight_mask() * LATER_SHARE
+        """The weight decay with the same gradient as the penalty. It is strongest on the inputs that are used least."""
+        decay = self._shape.weight_mask() * LATER_FACTOR
         use = np.linalg.norm(self._shape.matrices(self.parameters)[0][:, :-1], axis=0)
         self._shape.matrices(decay)[0][:, :-1] = 1 / (use + 1e-4)
         # Scaling by the best-fitted output keeps a noisy output from blunting the fit of the others.

@@ -1,4 +1,4 @@
-"""What training minimises, output by output: cross-entropy for a choice, and squared error for an amount."""
+"""What training minimises, output by output: cross-entropy for classification, and squared error for regression."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ CLIPPING = ("satlin", "satlins", "relu")
 
 
 class Loss:
-    """`spreads` divides each amount's error, so that all count alike. It is None for a choice."""
+    """Each regression output's error is divided by its spread, to weigh all alike. For classification it is None."""
 
     def __init__(self, functions: Sequence[Activation], spreads: Sequence[float | None]) -> None:
         self.classifies = np.array([spread is None for spread in spreads])
@@ -24,9 +24,9 @@ class Loss:
     def each(self, net: Array, outputs: Array, targets: Array) -> Array:
         """The loss of each example."""
         total = np.zeros(net.shape[1])
-        for (function, is_choice), run in self._runs:
+        for (function, classifies), run in self._runs:
             n, a, t = net[run], outputs[run], targets[run]
-            if not is_choice:
+            if not classifies:
                 total += self._weights[run, 0] @ _miss(function, n, a, t) ** 2 / 2
             elif function.name == "softmax":  # the likeliest class's probability cannot underflow
                 total += n.max(axis=0) - np.log(a.max(axis=0)) - (n * t).sum(axis=0)
@@ -37,8 +37,8 @@ class Loss:
     def delta(self, net: Array, outputs: Array, targets: Array) -> Array:
         """The slope of each example's loss against each net input."""
         delta = outputs - targets
-        for (function, is_choice), run in self._runs:
-            if not is_choice:
+        for (function, classifies), run in self._runs:
+            if not classifies:
                 n, a = net[run], outputs[run]
                 slope = _miss(function, n, a, targets[run]) * self._weights[run].astype(net.dtype)
                 delta[run] = slope if function.name in CLIPPING else function.backward(n.T, a.T, slope.T).T
@@ -47,18 +47,18 @@ class Loss:
     def curvature(self, net: Array, outputs: Array, targets: Array) -> Array:
         """The Gauss-Newton estimate of the second derivative against each net input."""
         curvature = np.empty_like(net)
-        for (function, is_choice), run in self._runs:
+        for (function, classifies), run in self._runs:
             n, a = net[run], outputs[run]
             if function.name in CLIPPING:
                 curvature[run] = ((a == n) | (a != targets[run])) * self._weights[run]
             else:
                 slope = function.derivative(n, a)
-                curvature[run] = slope if is_choice else slope**2 * self._weights[run]
+                curvature[run] = slope if classifies else slope**2 * self._weights[run]
         return curvature
 
 
 def _miss(function: Activation, net: Array, outputs: Array, targets: Array) -> Array:
     if function.name in CLIPPING:
-        # Past its limit such a function is flat. Measuring from the net input still pulls a wrong one back.
+        # Past its limit such a function has no slope, so the error is measured from the net input.
         return np.where(outputs == targets, 0, net - targets)
     return outputs - targets

@@ -11,7 +11,7 @@ from pi_neuron.training.loss import Loss
 
 
 class ScaledRows(NamedTuple):
-    """A row for each example. That of `inputs` ends in a 1, which meets the biases."""
+    """A row for each example. Each row of `inputs` ends in a 1, which is multiplied by the biases."""
 
     inputs: Array
     targets: Array
@@ -36,16 +36,16 @@ class TrainingProblem:
     is_recording: bool
 
     def constant_loss(self) -> float:
-        """The loss per training row of a model that ignores its inputs. Mixed kinds of output are not supported."""
+        """The loss per training row of a model that ignores its inputs. The outputs must all be of one kind."""
         if not self.loss.classifies.all():
             return len(self.loss.classifies) / 2
         shares = self._shares()
-        return float(_surprise(shares if self.loss.is_softmax else np.concatenate([shares, 1 - shares])).sum())
+        return float(_entropy_terms(shares if self.loss.is_softmax else np.concatenate([shares, 1 - shares])).sum())
 
     def least_entropy(self) -> float:
         """The entropy of the on/off output or the class that varies least."""
         shares = self._shares()
-        return float((_surprise(shares) + _surprise(1 - shares)).min())
+        return float((_entropy_terms(shares) + _entropy_terms(1 - shares)).min())
 
     def _shares(self) -> Array:
         return np.asarray(self.training.targets.mean(axis=0, dtype=np.float64))
@@ -62,13 +62,13 @@ class TrainingProblem:
         return ScaledRows(*map(np.concatenate, zip(rows, extra, strict=True)))
 
 
-def _surprise(shares: Array) -> Array:
+def _entropy_terms(shares: Array) -> Array:
     """Each share's term of the entropy."""
     return -shares * np.log(np.maximum(shares, 1e-300))
 
 
 def spread_over(size: int, count: int) -> NDArray[np.intp]:
-    """Up to `count` rising indices below `size`. Golden-ratio steps cannot fall in with a cycle in the data."""
+    """Up to `count` rising indices below `size`. Golden-ratio steps avoid aliasing with a cycle in the data."""
     if size <= count:
         return np.arange(size)
     return np.unique((np.arange(count) * 0.6180339887498949 % 1 * size).astype(np.intp))

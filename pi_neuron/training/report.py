@@ -1,24 +1,21 @@
-"""How well a trained network does, beside what a constant and a linear model would do."""
+"""What training tells the user: the errors, notes on the examples, and cautions."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pi_neuron.network.model import Network
-from pi_neuron.network.numbers import Array, counted
+from pi_neuron.network.numbers import counted
 from pi_neuron.training.blueprint import Blueprint
 from pi_neuron.training.examples import Columns
-from pi_neuron.training.problem import ScaledRows, TrainingProblem
+from pi_neuron.training.scaling import reach
 
-BASELINE_ROWS = 100_000
 RANGES_SHOWN = 12
 
 
 @dataclass(frozen=True)
 class Score:
-    """For a choice, errors are shares of rows that are wrong. Otherwise they are root-mean-square, in real units."""
+    """The errors on one output: the share of wrong rows for classification, otherwise root-mean-square in its units."""
 
     output: str
     is_choice: bool
@@ -58,7 +55,7 @@ class Report:
 
 
 def cautions(inputs: Columns, allowed: Mapping[str, tuple[float, float] | None], is_log: bool) -> Iterator[str]:
-    """Say what a low error does not show. `allowed` has the ranges that a config lets its inputs take."""
+    """Warn against extrapolation and untested closed-loop use. `allowed` has each input's valid range in a config."""
     ranges = []
     for name, values in zip(inputs.names[:RANGES_SHOWN], inputs.values.T, strict=False):
         low, high = values.min(), values.max()
@@ -74,67 +71,15 @@ def cautions(inputs: Columns, allowed: Mapping[str, tuple[float, float] | None],
         )
 
 
-def assess(
-    network: Network, inputs: Array, blueprint: Blueprint, problem: TrainingProblem
-) -> tuple[list[Score], list[str]]:
-    """Scores and warnings. `inputs` are the judged rows in real units, so the finished model is what is tested."""
-    judged, training = problem.held_out or problem.training, problem.training.at_most(BASELINE_ROWS)
-    training = ScaledRows(training.inputs.astype(np.float64), training.targets.astype(np.float64))
-    ports, results = blueprint.target_ports, network.predict(inputs)
-    results -= [port.offset for port in ports]
-    results /= [port.scale for port in ports]
-    scores: list[Score] = []
-    notes: list[str] = []
-    if blueprint.layers[-1][0].name == "softmax":
-        known, right, given = (part.argmax(axis=1) for part in (training.targets, judged.targets, results))
-        scores.append(_classification_score("class", training.inputs, known, judged.inputs, right, given))
-        notes += _missed([f"of {name}" for name in network.output_names], right, given)
-    else:
-        for port, is_choice, known, right, given in zip(
-            ports, problem.loss.classifies, training.targets.T, judged.targets.T, results.T, strict=True
-        ):
-            if is_choice:
-                known, right, given = ((part > 0.5).astype(np.intp) for part in (known, right, given))
-                scores.append(_classification_score(port.name, training.inputs, known, judged.inputs, right, given))
-                notes += _missed([f"where {port.name} is {state}" for state in ("off", "on")], right, given)
-            else:
-                line = judged.inputs @ _solve(training.inputs, training.inputs.T @ known)
-                errors = (np.sqrt(np.mean((guess - right) ** 2)) for guess in (given, line, known.mean()))
-                scores.append(Score(port.name, False, *(float(error) * abs(port.scale) for error in errors)))
-    if problem.held_out:
-        notes += [
-            f"{score.output} is predicted no better than by a constant: these inputs may not determine it."
-            for score in scores
-            if score.constant and score.network > 0.98 * score.constant
-        ]
-    return scores, notes
-
-
-def _classification_score(
-    name: str, inputs: Array, known: NDArray[np.intp], asked: Array, right: NDArray[np.intp], given: NDArray[np.intp]
-) -> Score:
-    """The linear model for a choice is linear discriminant analysis."""
-    labels, members, counts = np.unique(known, return_inverse=True, return_counts=True)
-    means = np.array([inputs[known == label].mean(axis=0) for label in labels])
-    weights = _solve(inputs - means[members], means.T * len(inputs), ridge=1e-6, ignore_last=True)
-    linear = (asked @ weights - (means.T * weights).sum(axis=0) / 2 + np.log(counts)).argmax(axis=1)
-    guesses = (given, labels[linear], labels[counts.argmax()])
-    return Score(name, True, *(float(np.mean(guess != right)) for guess in guesses))
-
-
-def _solve(rows: Array, right: Array, ridge: float = 1e-12, ignore_last: bool = False) -> Array:
-    system = rows.T @ rows + np.eye(rows.shape[1]) * ridge * len(rows)
-    solution = np.linalg.solve(system, right)
-    if ignore_last:  # the column of ones tells no class from another
-        solution[-1] = 0
-    return solution
-
-
-def _missed(labels: list[str], right: NDArray[np.intp], given: NDArray[np.intp]) -> Iterator[str]:
-    """A low share of wrong rows can hide a rare class that is never found."""
-    for index, label in enumerate(labels):
-        wrong = given[right == index] != index
-        if not len(wrong):
-            yield f"no row {label} was among those scored."
-        elif wrong.sum() > len(wrong) / 2:
-            yield f"the network gets {wrong.sum():,} of the {counted(len(wrong), 'row')} {label} wrong."
+def data_notes(blueprint: Blueprint, x: Columns, y: Columns) -> Iterator[str]:
+    """Name the columns that never change, and the outputs whose examples lie outside what the model can give."""
+    constant = [
+        name for names, values in (x, y) for name, column in zip(names, values.T, strict=True) if not np.ptp(column)
+    ]
+    if constant:
+        yield f"these columns are the same in every row, so nothing was learnt from them: {', '.join(constant)}."
+    for port, function, column in zip(blueprint.outputs, blueprint.layers[-1], y.values.T, strict=True):
+        low, high = sorted(limit * port.scale + port.offset for limit in reach(function))
+        slack = 1e-6 * abs(port.scale)
+        if column.min() < low - slack or column.max() > high + slack:
+            yield f"the model holds {port.name} within {low:g} to {high:g}, and some examples lie outside that."

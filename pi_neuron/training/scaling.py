@@ -79,12 +79,12 @@ def _has_two_values(values: Array) -> bool:
 
 
 def _is_on_off(values: Array) -> bool:
-    # Any two examples have two values, which says nothing of what lies between them.
+    # Two or three examples may have only two values by chance, so those count only if they are 0 and 1, or -1 and 1.
     return _has_two_values(values) and (len(values) > 3 or (values.min() in (0, -1) and values.max() == 1))
 
 
 def _range_of(values: Array) -> tuple[float, float] | None:
-    """The limits that the values seem to be held within: those of a duty, or those where they pile up."""
+    """The limits at which the values seem to be clipped: 0 and 1 for a duty cycle, or extremes that occur often."""
     least, most = float(values.min()), float(values.max())
     if least >= 0 and most <= 1 and most - least >= 0.1:
         return 0.0, 1.0

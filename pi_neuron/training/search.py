@@ -1,4 +1,4 @@
-"""Running an optimiser until it stops helping, and starting it afresh where that may do better."""
+"""The training loop: early stopping, lowering the learning rate, and restarts from fresh weights."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -16,13 +16,14 @@ from pi_neuron.training.evaluation import Evaluation, Evaluator
 from pi_neuron.training.levenberg import LevenbergMarquardt
 from pi_neuron.training.problem import ScaledRows, TrainingProblem
 
-# A round helps if it lowers the loss by this share.
+# A round counts as an improvement if it lowers the loss by this share.
 WORTHWHILE = 0.005
 # Once the learning rate has been lowered, this many rounds without improvement end a stage.
 SETTLING = 5
 # A step function is trained as a smooth one whose gain grows in stages, with some rounds to adapt at each.
 GAIN_GROWTH, GAIN_STAGES, GAIN_ROUNDS = 1.5, 10, 4
-JUDGED_ROWS, SHOWN_ROWS = 20_000, 1_000
+# The most rows on which the loss is measured: to choose the weights, and to show progress.
+EVALUATED_ROWS, SHOWN_ROWS = 20_000, 1_000
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Progress:
 
 @dataclass
 class WeightSearch:
+    """Finds the parameters for `blueprint`. `goals` holds each output's target error, as scaled for training."""
+
     problem: TrainingProblem
     blueprint: Blueprint
     method: Method
@@ -48,11 +51,11 @@ class WeightSearch:
 
     def __post_init__(self) -> None:
         problem, shapes = self.problem, {self.blueprint.shape, self.blueprint.soft_shape}
-        judged = problem.held_out or problem.training
-        if self.goals is None:  # a target error is a promise about every row
-            judged = judged.at_most(JUDGED_ROWS)
-        judged = problem.with_every_class(judged)
-        self._evaluators = {shape: Evaluator(shape, judged, problem.loss, self.goals) for shape in shapes}
+        evaluated = problem.held_out or problem.training
+        if self.goals is None:  # a target error must hold on all the rows, not on a sample
+            evaluated = evaluated.at_most(EVALUATED_ROWS)
+        evaluated = problem.with_every_class(evaluated)
+        self._evaluators = {shape: Evaluator(shape, evaluated, problem.loss, self.goals) for shape in shapes}
         if self.progress and problem.held_out:
             sample = problem.training.at_most(SHOWN_ROWS)
             self._training_evaluators = {shape: Evaluator(shape, sample, problem.loss) for shape in shapes}
@@ -84,7 +87,7 @@ class WeightSearch:
         """The final parameters: those of `best`, trained further on `every_row` if that is given."""
         parameters = self._refit(best, every_row) if every_row else best.parameters
         self._span = (1.0, 1.0)
-        self._tell(self.blueprint.shape, best._replace(parameters=parameters), 1)
+        self._report_progress(self.blueprint.shape, best._replace(parameters=parameters), 1)
         return parameters
 
     def _refit(self, best: Evaluation, rows: ScaledRows) -> Array:
@@ -95,9 +98,9 @@ class WeightSearch:
             for _ in range(optimiser.refit_rounds):
                 refitted = optimiser.advance()
                 self.steps += optimiser.steps_per_round
-                self._tell(shape, best, 0)
+                self._report_progress(shape, best, 0)
             optimiser.slow_down()
-        evaluate = Evaluator(shape, problem.with_every_class(rows.at_most(JUDGED_ROWS)), problem.loss)
+        evaluate = Evaluator(shape, problem.with_every_class(rows.at_most(EVALUATED_ROWS)), problem.loss)
         return refitted if evaluate(refitted).loss < evaluate(best.parameters).loss else best.parameters
 
     def _optimiser(
@@ -111,12 +114,14 @@ class WeightSearch:
         )
 
     def _attempt(self, parameters: Array, penalty: float) -> Evaluation:
+        """Train once. Hidden step functions are trained as smooth ones first."""
         shape, soft = self.blueprint.shape, self.blueprint.soft_shape
         if soft != shape:
             parameters = self._harden(self._descend(soft, parameters, penalty).parameters)
         return self._descend(shape, parameters, penalty)
 
     def _descend(self, shape: NetworkShape, parameters: Array, penalty: float) -> Evaluation:
+        """Train until the loss stops falling, and return the best round."""
         evaluate = self._evaluators[shape]
         optimiser = self._optimiser(self.problem, shape, parameters, penalty)
         best = evaluate(parameters)
@@ -130,8 +135,8 @@ class WeightSearch:
                 best = result
             mark, idle = (result.loss, 0) if result.loss < mark * (1 - WORTHWHILE) else (mark, idle + 1)
             late = done / optimiser.max_rounds
-            self._tell(shape, result, max(late, slowdowns / (optimiser.slowdowns + 1)))
-            # However well it goes, the last rounds are taken slowly, to settle.
+            self._report_progress(shape, result, max(late, slowdowns / (optimiser.slowdowns + 1)))
+            # The learning rate is lowered on a plateau, and in any case before the rounds run out.
             if (
                 idle >= (SETTLING if slowdowns else optimiser.patience)
                 or late > 1 - (optimiser.slowdowns - slowdowns) / 8
@@ -143,7 +148,7 @@ class WeightSearch:
         return best
 
     def _harden(self, parameters: Array) -> Array:
-        """Raise the gain of the stand-ins in stages, so that the rest of the network can follow."""
+        """Steepen the smooth functions that stand in for steps, in stages, so that the other weights can adapt."""
         shape, soft = self.blueprint.shape, self.blueprint.soft_shape
         growth = np.ones(len(parameters))
         for matrix, wanted, used in zip(shape.matrices(growth), shape.layers, soft.layers, strict=True):
@@ -153,10 +158,10 @@ class WeightSearch:
             for _ in range(GAIN_ROUNDS):
                 parameters = optimiser.advance()
                 self.steps += optimiser.steps_per_round
-            self._tell(soft, self._evaluators[soft](parameters), 0)
+            self._report_progress(soft, self._evaluators[soft](parameters), 0)
         return parameters
 
-    def _tell(self, shape: NetworkShape, result: Evaluation, share_of_attempt: float) -> None:
+    def _report_progress(self, shape: NetworkShape, result: Evaluation, share_of_attempt: float) -> None:
         if not self.progress:
             return
         first, last = self._span

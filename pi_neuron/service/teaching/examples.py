@@ -1,4 +1,4 @@
-"""Examples of what is right, kept in the store for teaching."""
+"""The training examples that users add through the API or the dashboard, kept in the store."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -37,9 +37,9 @@ class Examples:
             ]
 
     def add(self, inputs: Mapping[str, float], outputs: Mapping[str, float]) -> StoredExample:
-        """What is left out takes its present value. It replaces an example with the same inputs, which it corrects.
+        """Store an example, replacing any with the same inputs.
 
-        The running model's memories count as inputs.
+        An input or output that is left out takes its present value. The running model's memories count as inputs.
         """
         config, row = self._config, self._shared.latest()
         present = present_values(self._models.running().network, config, self._shared)
@@ -53,7 +53,9 @@ class Examples:
         seen = {name: inputs.get(name, value) + 0.0 for name, value in present.items()}  # -0.0 is the same as 0.0
         for name, value in seen.items():
             if isnan(value):
-                raise ConflictError(f"inputs.{name}", "it is faulted", "mend it, or give its value in the example")
+                raise ConflictError(
+                    f"inputs.{name}", "it is faulted", "clear the fault, or give its value in the example"
+                )
         wanted = dict(zip(config.outputs, row.values, strict=True)) | dict(outputs)
         texts = [orjson.dumps(part, option=orjson.OPT_SORT_KEYS).decode() for part in (seen, wanted)]
         with self._store.transaction() as db:
@@ -72,7 +74,7 @@ class Examples:
             db.execute("DELETE FROM examples")
 
     def table(self, names: Sequence[str]) -> np.ndarray:
-        """A row for each example. NaN where one is older than an input, a memory or an output."""
+        """A row for each example. A cell is NaN if the example was stored before that name existed."""
         examples = [example.inputs | example.outputs for example in self.all()]
         return np.array([[each.get(name, np.nan) for name in names] for each in examples]).reshape(-1, len(names))
 

@@ -24,6 +24,8 @@ MAX_LOSSES = 400
 
 
 class Lesson(Strict):
+    """The options of a training job."""
+
     source: Literal["examples", "history"] = "examples"
     inputs: list[str] | None = Field(None, min_length=1, description="Default: all, and the model's memories")
     hidden: list[Annotated[int, Field(ge=1, le=256)]] = Field([8], max_length=8)
@@ -44,6 +46,7 @@ class Job(WorkerJob):
 
     def hear(self, news: dict[str, Any]) -> None:
         super().hear(news)
+        # A full list drops every second point, so that the curve still covers the whole job.
         self.losses = [*self.losses[:: 1 + (len(self.losses) >= MAX_LOSSES)], LossPoint(*news["loss"])]
 
 
@@ -63,7 +66,7 @@ class Teacher(JobRunner[Job]):
         return self._launch(prepare)
 
     def _arguments(self, lesson: Lesson) -> dict[str, Any]:
-        """For the worker. The candidate keeps the running model's period, and those memories that it takes."""
+        """Build the worker's arguments. The new model keeps the running one's period, and the memories that it uses."""
         config, network = self._config, self._models.running().network
         known = [*config.inputs, *memory_names(network)]
         inputs, outputs = list(dict.fromkeys(lesson.inputs or known)), list(config.outputs)

@@ -10,15 +10,15 @@ if TYPE_CHECKING:
     from pi_neuron.config.schema import Config
     from pi_neuron.network.parts import Port
 
-# The first steps are all told, so that a quick job still has a curve to show.
-STEPS_ALL_TOLD = 200
-NEWS_INTERVAL = 0.1
+# The first steps are all reported, so that a quick job still has a curve to show. Later ones are rate-limited.
+STEPS_ALWAYS_REPORTED = 200
+REPORT_INTERVAL = 0.1
 
 
 def work(
     config: "Config", memories: "Sequence[Port]", period: float | None, left_out: str | None, **arguments: Any
 ) -> dict[str, Any]:
-    # Imports are work too, so they wait until the priority is low.
+    # These imports are slow, so they wait until `serve` has lowered the CPU priority.
     from pi_neuron.control.building_in import meet_requirements
     from pi_neuron.formats.model.model_json import to_document
     from pi_neuron.training.search import Progress
@@ -28,7 +28,7 @@ def work(
 
     def tell_progress(progress: Progress) -> None:
         nonlocal told, told_at
-        if told < STEPS_ALL_TOLD or progress.fraction == 1 or time.monotonic() - told_at >= NEWS_INTERVAL:
+        if told < STEPS_ALWAYS_REPORTED or progress.fraction == 1 or time.monotonic() - told_at >= REPORT_INTERVAL:
             told, told_at = told + 1, time.monotonic()
             tell(progress=progress.fraction, loss=[progress.step, progress.training_loss, progress.held_out_loss])
 

@@ -12,7 +12,8 @@ PiNeuronError
 
 import difflib
 import reprlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 
 
 class PiNeuronError(Exception):
@@ -82,3 +83,12 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 def require_known(where: str, name: str, kind: str, known: Collection[str]) -> None:
     if name not in known:
         raise InvalidError(where, f"the config has no {kind} {shown(name)}", suggest(name, known))
+
+
+@contextmanager
+def located(where: str) -> Iterator[None]:
+    """Replace the `where` of any `InvalidError` that the block raises."""
+    try:
+        yield
+    except InvalidError as error:
+        raise type(error)(where, error.found, error.expected) from None

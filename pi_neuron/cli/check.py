@@ -9,7 +9,7 @@ from pi_neuron.config.advice import advice_on
 from pi_neuron.config.load import load_config
 from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import omitted_outputs
-from pi_neuron.control.proving import Proof
+from pi_neuron.control.findings import Proof
 from pi_neuron.daemon.state_folder import SYSTEM_CONFIG, SYSTEM_FOLDER, default_folder, named_folder
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.model import model_json

@@ -1,20 +1,19 @@
-"""Warnings about a valid config, and the lines that it needs in the Pi's config.txt."""
+"""Warnings about a config that is valid, but may not do what its author wants."""
 
 import ipaddress
 from collections.abc import Iterator
 
-from pi_neuron.config.cutoffs import advice_on_cutoffs
+from pi_neuron.config.boot_lines import against_the_pull, boot_line, kernel_pwm_pins
 from pi_neuron.config.schema import Config
-from pi_neuron.devices.board.pwm_routes import CHANNELS_BEFORE_PI_5, overlay_line
-from pi_neuron.devices.driver import Output
-from pi_neuron.devices.header import FIRMWARE_PINS, FIXED_PULL_UP, holding_resistor, level_at_power_on
+from pi_neuron.devices.board.pwm_routes import CHANNELS_BEFORE_PI_5
+from pi_neuron.devices.header import FIRMWARE_PINS, FIXED_PULL_UP, holding_resistor
 
 TOO_STRONG = "The Pi's own 1.8 kΩ pull-up is too strong for a pull-down, so choose another pin."
 
 
 def advice_on(config: Config) -> Iterator[str]:
     for name, output in config.outputs.items():
-        for pin, level in _against_the_pull(output):
+        for pin, level in against_the_pull(output):
             effect = "hold the load off" if output.safe else "energise the load"
             remedy = (
                 f"Add `{boot_line(pin, level)}` to /boot/firmware/config.txt, and {holding_resistor(pin, level)} to "
@@ -28,7 +27,7 @@ def advice_on(config: Config) -> Iterator[str]:
         yield from (f"{path}: {advice}" for advice in part.config_advice())
     yield from _advice_on_inputs_at_boot(config)
     yield from _advice_on_pwm(config)
-    yield from advice_on_cutoffs(config)
+    yield from _advice_on_cutoffs(config)
     if not is_loopback(config.api.host) and config.api.tls_cert is None:
         yield f"api: on {config.api.host} the token crosses the network as plain text. Set tls_cert and tls_key."
     yield from _advice_on_mqtt(config)
@@ -39,6 +38,20 @@ def _advice_on_inputs_at_boot(config: Config) -> Iterator[str]:
         for pin in (part.pins() | part.bus_pins()).values():
             if pin in FIRMWARE_PINS and pin not in config.allow_pins:
                 yield f"inputs.{name}: {FIRMWARE_PINS[pin]}, and the part may work against it. Choose another pin."
+
+
+def _advice_on_cutoffs(config: Config) -> Iterator[str]:
+    for index, cutoff in enumerate(config.cutoffs):
+        for name in cutoff.watched:
+            part = config.inputs.get(name)
+            if part is None or not part.settable:
+                continue
+            remedy = "For protection, use a sensor that is wired to this Pi."
+            if part.is_setting and len(cutoff.watched) > 1:
+                if part.valid is not None:
+                    continue  # a set-point that is meant to move the limit, and only so far
+                remedy = f"Give {name} a valid range."
+            yield f"cutoffs[{index}]: a request can set {name}, and so lift this cut-off on {cutoff.output}. {remedy}"
 
 
 def _advice_on_mqtt(config: Config) -> Iterator[str]:
@@ -54,45 +67,11 @@ def _advice_on_mqtt(config: Config) -> Iterator[str]:
 
 
 def _advice_on_pwm(config: Config) -> Iterator[str]:
-    pins = _kernel_pins(config)
+    pins = kernel_pwm_pins(config)
     if len({CHANNELS_BEFORE_PI_5[pin] for pin in pins}) < len(pins):
         needs = "a Pi 5 and an overlay of your own" if len(pins) > 2 else "a Pi 5"
         listed = ", ".join(f"GPIO{pin}" for pin in pins)
         yield f"outputs: kernel PWM on {listed} needs {needs}. Earlier models pair GPIO12 or 18 with GPIO13 or 19."
-
-
-def overlay_lines(config: Config) -> list[str]:
-    """The config.txt lines that give the parts their buses and kernel drivers."""
-    lines = [line for part in (config.inputs | config.outputs).values() for line in part.boot_lines()]
-    if pins := _kernel_pins(config):  # one overlay must name them all
-        singles = [overlay_line([pin]) for pin in pins]
-        lines = [overlay_line(pins) if line in singles else line for line in lines]
-    return "\n".join(dict.fromkeys(lines)).splitlines()
-
-
-def power_on_lines(config: Config) -> list[str]:
-    """The config.txt lines that hold outputs safe until the daemon starts."""
-    return [boot_line(pin, level) for output in config.outputs.values() for pin, level in _against_the_pull(output)]
-
-
-def unsafe_when_released(config: Config) -> list[str]:
-    return [name for name, output in config.outputs.items() if _against_the_pull(output)]
-
-
-def _against_the_pull(output: Output) -> list[tuple[int, int]]:
-    """The pins, with their safe levels, that the Pi pulls the other way at power-on."""
-    return [(pin, level) for pin, level in output.safe_levels().items() if level != level_at_power_on(pin)]
-
-
-def _kernel_pins(config: Config) -> list[int]:
-    """The pins of the outputs that require kernel PWM."""
-    uses = (output.kernel_pwm_use for output in config.outputs.values())
-    return sorted(use.pin for use in uses if use and use.required)
-
-
-def boot_line(pin: int, level: int) -> str:
-    """The config.txt line that has the firmware drive a pin."""
-    return f"gpio={pin}=op,{'dh' if level else 'dl'}"
 
 
 def is_loopback(host: str) -> bool:

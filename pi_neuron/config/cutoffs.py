@@ -1,12 +1,12 @@
 """`[[cutoffs]]`: their options, the rules that they must keep, and advice on them."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, model_validator
 
-from pi_neuron.errors import InvalidError, require_known
+from pi_neuron.devices.driver import Output
+from pi_neuron.errors import InvalidError, located, require_known
 from pi_neuron.formula.bounds import ANYTHING, Span, can_be_true
 from pi_neuron.formula.parser import Formula, parse_condition
 from pi_neuron.formula.tree import Name, Node, Number, Operation
@@ -40,10 +40,8 @@ class Cutoff(Strict):
             if getattr(self, option) is not None:
                 remedy = "use hold to let go later" if option == "release" else "put the whole condition in when"
                 raise InvalidError(option, "it cannot go with when", remedy)
-        try:
+        with located("when"):
             _ = self.formula
-        except InvalidError as error:
-            raise type(error)("when", error.found, error.expected) from None
         return self
 
     @model_validator(mode="after")
@@ -73,6 +71,10 @@ class Cutoff(Strict):
     @property
     def threshold(self) -> float:
         return self.above if self.above is not None else self.below or 0.0
+
+    def value_on(self, output: Output) -> float:
+        """What it forces this output to, once it has tripped."""
+        return output.safe if self.value is None else self.value
 
     @cached_property
     def formula(self) -> Formula | None:
@@ -113,10 +115,8 @@ def check_cutoffs(config: "Config") -> None:
         if cutoff.formula is None:
             require_known(f"{where}.input", str(cutoff.input), "input", config.inputs)
         else:
-            try:
+            with located(f"{where}.when"):
                 cutoff.formula.require_names(spans, "input or output")
-            except InvalidError as error:
-                raise InvalidError(f"{where}.when", error.found, error.expected) from None
         for option, value in (("value", cutoff.value), ("fault_value", cutoff.fault_value)):
             if value is not None:
                 config.outputs[cutoff.output].require_possible(f"{where}.{option}", value)
@@ -125,20 +125,6 @@ def check_cutoffs(config: "Config") -> None:
             ranges = ", ".join(f"{name} reads from {low:g} to {high:g}" for name, low, high in bounded)
             found = f"it could never trip: {ranges or 'no reading makes it true'}"
             raise InvalidError(where, found, "put the threshold inside that range" if ranges else "check its signs")
-
-
-def advice_on_cutoffs(config: "Config") -> Iterator[str]:
-    for index, cutoff in enumerate(config.cutoffs):
-        for name in cutoff.watched:
-            part = config.inputs.get(name)
-            if part is None or not part.settable:
-                continue
-            remedy = "For protection, use a sensor that is wired to this Pi."
-            if part.is_setting and len(cutoff.watched) > 1:
-                if part.valid is not None:
-                    continue  # a set-point that is meant to move the limit, and only so far
-                remedy = f"Give {name} a valid range."
-            yield f"cutoffs[{index}]: a request can set {name}, and so lift this cut-off on {cutoff.output}. {remedy}"
 
 
 def spans_of(config: "Config") -> dict[str, Span]:

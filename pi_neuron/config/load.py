@@ -21,7 +21,7 @@ def load_config(path: Path, *, any_pins: bool = False) -> Config:
         config = parse_config(document, any_pins=any_pins)
     except InvalidError as error:
         raise type(error)(*map(_without_addresses, error.args)).within(path) from None
-    config.stands_in(path.absolute().parent)
+    config.set_folder(path.absolute().parent)
     return config
 
 

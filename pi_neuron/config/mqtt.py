@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, SecretStr, model_validator
 
-from pi_neuron.config.sections import FileName
+from pi_neuron.config.sections import FileName, one_table
 from pi_neuron.devices.inputs.requested import Topic
 from pi_neuron.errors import InvalidError
 from pi_neuron.validation import PositiveDuration, Strict
@@ -24,12 +24,6 @@ def _secret(text: object) -> SecretStr:
     if not isinstance(text, str) or not 0 < len(text) <= LONGEST_LOGIN:
         raise InvalidError("", "it is not usable", f"write 1 to {LONGEST_LOGIN} characters, in quotes")
     return SecretStr(text)
-
-
-def _one_table(table: object) -> object:
-    if not isinstance(table, dict):
-        raise InvalidError("", "it is not a table", "write [mqtt] once, with its keys below it")
-    return table
 
 
 class MqttSection(Strict):
@@ -65,4 +59,4 @@ class MqttSection(Strict):
         return self
 
 
-MqttTable = Annotated[MqttSection, BeforeValidator(_one_table)]
+MqttTable = Annotated[MqttSection, one_table("write [mqtt] once, with its keys below it")]

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, SecretStr, model_validator
 
-from pi_neuron.config.sections import FileName
+from pi_neuron.config.sections import FileName, one_table
 from pi_neuron.errors import InvalidError
 from pi_neuron.validation import Strict
 
@@ -26,12 +26,6 @@ def parse_addresses(given: object) -> list[SecretStr]:
     return [SecretStr(text.strip()) for text in listed]
 
 
-def _one_table(table: object) -> object:
-    if not isinstance(table, dict):
-        raise InvalidError("", "it is not a table", "write [notify] once, with urls or urls_file below it")
-    return table
-
-
 class NotifySection(Strict):
     urls: Annotated[list[SecretStr], BeforeValidator(parse_addresses)] | None = None
     urls_file: FileName | None = None
@@ -47,4 +41,4 @@ class NotifySection(Strict):
         return self
 
 
-NotifyTable = Annotated[NotifySection, BeforeValidator(_one_table)]
+NotifyTable = Annotated[NotifySection, one_table("write [notify] once, with urls or urls_file below it")]

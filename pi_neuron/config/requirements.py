@@ -1,14 +1,12 @@
 """`[[requirements]]`: what every model must be proved to do before it runs."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from pydantic import model_validator
 
 from pi_neuron.config.cutoffs import spans_of
-from pi_neuron.errors import InvalidError
+from pi_neuron.errors import InvalidError, located
 from pi_neuron.formula.bounds import ANYTHING, can_be_true
 from pi_neuron.formula.parser import Formula, parse_condition
 from pi_neuron.validation import Strict
@@ -32,12 +30,12 @@ class Requirement(Strict):
 
     @cached_property
     def when_formula(self) -> Formula | None:
-        with _located("when"):
+        with located("when"):
             return None if self.when is None else parse_condition(self.when)
 
     @cached_property
     def then_formula(self) -> Formula:
-        with _located("then"):
+        with located("then"):
             return parse_condition(self.then)
 
     @property
@@ -62,7 +60,7 @@ def check_requirements(config: "Config") -> None:
     for index, requirement in enumerate(config.requirements):
         where = f"requirements[{index}]"
         for key, formula in requirement.formulas.items():
-            with _located(f"{where}.{key}"):
+            with located(f"{where}.{key}"):
                 formula.require_names(spans, "input or output")
         if not any(name in config.outputs for name in requirement.names):
             remedy = f'say what the network must propose, as in "{next(iter(config.outputs))} < 0.5"'
@@ -70,11 +68,3 @@ def check_requirements(config: "Config") -> None:
         if (when := requirement.when_formula) and not can_be_true(when.tree, spans):
             found = "no valid reading makes it true, so it would require nothing"
             raise InvalidError(f"{where}.when", found, "check its signs, and the valid range of each input")
-
-
-@contextmanager
-def _located(where: str) -> Iterator[None]:
-    try:
-        yield
-    except InvalidError as error:
-        raise type(error)(where, error.found, error.expected) from None

@@ -48,7 +48,8 @@ class Config(Strict):
 
     _folder: Path = PrivateAttr(default_factory=Path.cwd)
 
-    def stands_in(self, folder: Path) -> None:
+    def set_folder(self, folder: Path) -> None:
+        """Set the folder that the config's file names are relative to."""
         self._folder = folder
 
     def locate(self, name: Path) -> Path:

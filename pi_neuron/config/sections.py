@@ -20,6 +20,17 @@ def _to_path(text: object) -> Path:
 FileName = Annotated[Path, BeforeValidator(_to_path)]
 
 
+def one_table(advice: str) -> BeforeValidator:
+    """Refuse anything but a table, without quoting what was found, since that may be a secret."""
+
+    def check(table: object) -> object:
+        if not isinstance(table, dict):
+            raise InvalidError("", "it is not a table", advice)
+        return table
+
+    return BeforeValidator(check)
+
+
 class LoopSection(Strict):
     rate: float = Field(50.0, ge=0.01, le=10_000)
     watchdog: PositiveDuration = 1.0

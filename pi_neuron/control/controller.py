@@ -1,23 +1,19 @@
 """The daemon's logic for use from Python: no pins, no process and no clock."""
 
-import os
 from collections.abc import Collection, Mapping
 from math import inf, isfinite
 from numbers import Real
-from pathlib import Path
 
 import numpy as np
 
-from pi_neuron.config.load import load_config
 from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import bind
 from pi_neuron.control.engine import Engine
+from pi_neuron.control.loading import FilePath, config_and_model
 from pi_neuron.errors import ConflictError, InvalidError, require_known, shown
-from pi_neuron.formats.model import model_json
 from pi_neuron.network.model import Network
 from pi_neuron.timing import INSTANT
 
-FilePath = str | os.PathLike[str]
 _NUMBERS = (float, int, Real, np.bool_)
 LATEST_TIME = 1e10  # past this, a float no longer holds a time to the microsecond
 
@@ -154,23 +150,6 @@ class Controller:
             part.require_reading(name, value)
             taken.append((index, value))
         return taken
-
-
-def config_and_model(config: FilePath | Config, model: FilePath | Network | None) -> tuple[Config, Network | None]:
-    """Load whichever is given as a path. With no model, take the config's own."""
-    if not isinstance(config, Config):
-        config = load_config(_path("config", config, "a file name"))
-    if model is None and config.model:
-        model = config.locate(config.model)
-    if model is not None and not isinstance(model, Network):
-        model = model_json.load(_path("model", model, "a file name or a Network"))
-    return config, model
-
-
-def _path(where: str, value: object, expected: str) -> Path:
-    if not isinstance(value, str | os.PathLike):
-        raise InvalidError(where, f"found a {type(value).__name__}", f"give {expected}")
-    return Path(value)
 
 
 def _require_name(where: str, name: object, kind: str, known: Collection[str]) -> None:

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pi_neuron.config.load import load_config
 from pi_neuron.config.schema import Config
-from pi_neuron.control.controller import FilePath
 from pi_neuron.control.domain import input_domain
 from pi_neuron.control.kept import kept_part
-from pi_neuron.errors import InvalidError, TooLargeError, require_known, shown
+from pi_neuron.control.loading import FilePath, as_config
+from pi_neuron.errors import InvalidError, TooLargeError, located, require_known, shown
 from pi_neuron.formula.bounds import ANYTHING, Span
 from pi_neuron.formula.rule_parser import parse_rule
 from pi_neuron.formula.tree import Node, names_in
@@ -36,7 +35,7 @@ def rule(config: FilePath | Config, *rules: str, model: FilePath | Network | Non
 
     Outputs that no rule names keep what `model`, or else the config's model, does for them.
     """
-    config = config if isinstance(config, Config) else load_config(Path(config))
+    config = as_config(config)
     return model_from_rules(config, rules, model or model_file(config)).network
 
 
@@ -63,14 +62,12 @@ def _parsed(config: Config, rules: Sequence[str]) -> dict[str, Node]:
         raise TooLargeError("rules", "they are too long", limit)
     formulas = {}
     for number, text in enumerate(rules, 1):
-        try:
+        with located(f"rule {number}"):
             output, formula = parse_rule(unicodedata.normalize("NFC", text), SIGNATURES)  # as names in a config are
             require_known("", output, "output", config.outputs)
             formula.require_names(config.inputs | config.outputs, "input or output")
             if output in formulas:
                 raise InvalidError("", f"{output} has a rule already", "join the two with if and else, min or max")
-        except InvalidError as error:
-            raise type(error)(f"rule {number}", error.found, error.expected) from None
         formulas[output] = formula
     for output, formula in formulas.items():
         for use in names_in(formula.tree):

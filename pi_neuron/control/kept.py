@@ -1,13 +1,11 @@
 """What a new controller for some outputs keeps of the present model."""
 
 from collections.abc import Collection
-from pathlib import Path
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import bind
-from pi_neuron.control.controller import FilePath
+from pi_neuron.control.loading import FilePath, as_network
 from pi_neuron.errors import InvalidError
-from pi_neuron.formats.model.model_json import load
 from pi_neuron.network.compose import part_for, require_joinable
 from pi_neuron.network.model import Network
 
@@ -17,7 +15,7 @@ def kept_part(config: Config, replaced: Collection[str], model: FilePath | Netwo
     others = set(config.outputs).difference(replaced)
     if not (others and model):
         return None
-    network = model if isinstance(model, Network) else load(Path(model))
+    network = as_network(model)
     if others.isdisjoint(network.output_names):
         return None
     kept = part_for(network, others)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pi_neuron.config.advice import overlay_lines, power_on_lines
+from pi_neuron.config.boot_lines import overlay_lines, power_on_lines
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.board.pwm_routes import find_route
 from pi_neuron.doctor.finding import Finding

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from pi_neuron.config.advice import overlay_lines, power_on_lines, unsafe_when_released
+from pi_neuron.config.boot_lines import overlay_lines, power_on_lines, unsafe_when_released
 from pi_neuron.config.schema import Config
 from pi_neuron.daemon.pin_locks import locked_pins
 from pi_neuron.daemon.scratch import scratch_folder

@@ -43,7 +43,7 @@ class CutoffGuard(Guard):
     def __init__(self, cutoff: Cutoff, setup: Setup) -> None:
         self.cutoff, self.output, self._ticks = cutoff, setup.outputs[cutoff.output], setup.ticks
         self.name = f"{cutoff.output}.cutoff.{_label(cutoff)}"
-        self._value = self.output.safe if cutoff.value is None else cutoff.value
+        self._value = cutoff.value_on(self.output.part)
         self._fault_value = self.output.safe if cutoff.fault_value is None else cutoff.fault_value
 
         inputs = setup.config.inputs

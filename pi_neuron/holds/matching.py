@@ -15,7 +15,7 @@ def fit_holds(config: Config, holds: Holds) -> tuple[list[Latch], Holds]:
     cutoffs = []
     for guard in guards:
         cutoff, output = guard.cutoff, guard.output.part
-        value = output.safe if cutoff.value is None else cutoff.value
+        value = cutoff.value_on(output)
         # With no label, a cut-off that has lost its `latch` matches no latch.
         label = cutoff.key if cutoff.latch else ""
         cutoffs.append(Latch(guard.name, label, cutoff.output, tuple(sorted(output.pins().values())), value))
@@ -37,9 +37,9 @@ def outputs_held_by(latches: Iterable[Latch], config: Config) -> dict[str, float
     held: dict[str, float] = {}
     for latch in latches:
         for name, value in _held_by_one(latch, config).items():
-            safe = config.outputs[name].safe
-            others = {safe if each.value is None else each.value for each in config.cutoffs if each.output == name}
-            held[name] = value if others | {held.get(name, value)} == {value} else safe
+            output = config.outputs[name]
+            others = {each.value_on(output) for each in config.cutoffs if each.output == name}
+            held[name] = value if others | {held.get(name, value)} == {value} else output.safe
     return held
 
 

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from pi_neuron.config.load import load_config
 from pi_neuron.config.schema import Config
 from pi_neuron.control.building_in import meet_requirements
-from pi_neuron.control.controller import FilePath
 from pi_neuron.control.kept import kept_part
+from pi_neuron.control.loading import FilePath, as_config
 from pi_neuron.errors import InvalidError, shown
 from pi_neuron.formats.table.options import TableOptions
 from pi_neuron.network.compose import part_for, side_by_side
@@ -45,7 +44,7 @@ def tune(
     `table` says how to read the files, such as which column holds which name.
     Raises `InvalidError` for a recording that does not show enough.
     """
-    config = config if isinstance(config, Config) else load_config(Path(config))
+    config = as_config(config)
     _check_options(config, gentle, seed)
     kept, tell = _kept_part(config, model), progress or (lambda fraction, stage: None)
     if not isinstance(recordings, Recording):

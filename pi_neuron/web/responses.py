@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from pi_neuron import errors
-from pi_neuron.control.proving import UnprovedError
+from pi_neuron.control.findings import UnprovedError
 from pi_neuron.errors import PiNeuronError, shown
 from pi_neuron.journal import log
 from pi_neuron.validation import explain

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pi_neuron.config.advice import overlay_lines, power_on_lines
+from pi_neuron.config.boot_lines import overlay_lines, power_on_lines
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.driver import Driver
 from pi_neuron.wiring import adc, inputs, outputs

@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from pi_neuron.config.advice import advice_on, overlay_lines
+from pi_neuron.config.advice import advice_on
+from pi_neuron.config.boot_lines import overlay_lines
 from pi_neuron.config.load import parse_config
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.registry import OUTPUTS

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import BoundModel, bind
+from pi_neuron.control.findings import Proof
 from pi_neuron.control.memories import Memory
-from pi_neuron.control.proving import DEFAULT_SECONDS, Proof, prove_bound
+from pi_neuron.control.proving import DEFAULT_SECONDS, prove_bound
 from pi_neuron.errors import InvalidError
 from pi_neuron.formats.model import model_json
 from pi_neuron.network.model import Network

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.binding import bind, omitted_outputs
-from pi_neuron.control.proving import Proof, UnprovedError, prove_bound
+from pi_neuron.control.findings import Proof, UnprovedError
+from pi_neuron.control.proving import prove_bound
 from pi_neuron.errors import ConflictError, InvalidError, NotFoundError, StaleError, StorageError, UnavailableError
 from pi_neuron.formats.model import model_json
 from pi_neuron.journal import log

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pi_neuron.config.schema import Config
-from pi_neuron.control.proving import Proof
+from pi_neuron.control.findings import Proof
 
 
 @dataclass

@@ -64,6 +64,9 @@ class Recording:
     filtered: bool = True  # the inputs have been through their filters, as in the daemon's own history
     # With these, a row has the readings and overrides at its time, and the means of the rest over its step.
     steps: Steps | None = None
+    has_mean_outputs: bool = (
+        False  # each row has the outputs' means until the next, as worked out from a log of changes
+    )
 
     def __len__(self) -> int:
         return len(self.times)
@@ -137,7 +140,8 @@ def joined(parts: Sequence[Recording]) -> Recording:
         name: np.concatenate([getattr(part, name)[skip:] for part, skip in zip(parts, repeats, strict=True)])
         for name in ("times", "inputs", "stopped", *PER_OUTPUT)
     }
-    whole = Recording(**arrays, starts=starts, filtered=all(part.filtered for part in parts), steps=None)
+    filtered, means = all(part.filtered for part in parts), all(part.has_mean_outputs for part in parts)
+    whole = Recording(**arrays, starts=starts, filtered=filtered, steps=None, has_mean_outputs=means)
     if not steps:
         return whole
     kept = [[cells[skip:] for cells in each] for each, skip in zip(steps, repeats, strict=True)]

@@ -4,7 +4,7 @@ The gains, the offset and each stretch's starting state enter the reading linear
 outright. Only the lags and dead times are searched for.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import product
@@ -24,28 +24,42 @@ LONGEST_LAG = 100  # times the recording; such a plant simply integrates
 MOST_ROUNDS = 25
 
 
+class Drift(NamedTuple):
+    """Which changes of the reading to put down to loads that were not measured."""
+
+    time: float  # those slower than this
+    order: int  # 1 for a load that wanders, 2 for one that also has a trend
+
+
 @dataclass(frozen=True)
 class Solution:
     responses: dict[str, Response]
     offset: float
     errors: Array  # of each sample: the recorded reading less the twin's
     effects: dict[str, Array]  # of each source, on each sample
-    misfit: Array  # what the search makes small
+    misfit: Array  # the residuals whose squares the search minimises
+    drift: Drift | None  # with one, the errors and effects are those of the quicker changes alone
+    variance: float  # of the reading, also without its drift
+    noise: float  # the RMS error that the sensor alone would cause
 
     @property
     def cost(self) -> float:
         return float(self.misfit @ self.misfit)
 
     @property
+    def unexplained(self) -> float:
+        """The RMS error as a share of the RMS of the reading's changes, leaving out the sensor's noise from both."""
+        noise = self.noise**2
+        if self.variance - noise <= noise / 2:
+            return 1.0
+        return float(np.sqrt(max(np.mean(self.errors**2) - noise, 0.0) / (self.variance - noise)))
+
+    @property
     def shapes(self) -> dict[str, Response]:
         return {name: replace(response, gain=1.0) for name, response in self.responses.items()}
 
-
-class Drift(NamedTuple):
-    """Which changes of the reading to put down to loads that were not measured."""
-
-    time: float  # those slower than this
-    order: int  # 1 for a load that wanders, 2 for one that also has a trend
+    def shows_effect_of(self, name: str) -> bool:
+        return bool(self.effects[name].std() > rms(self.errors) / 2)
 
 
 class Fitter:
@@ -63,7 +77,8 @@ class Fitter:
             name: [self._without_drift(stretch.sources[name]) for stretch in samples.stretches]
             for name in samples.stretches[0].sources
         }
-        self._rests = samples.starts_at_rest
+        self._rests, self._noise = samples.starts_at_rest, samples.sample_noise
+        self._variance = float(self.reading.var())
         self._effect = lru_cache(maxsize=4 * len(self._sources))(self._effect_of)
 
     def solve(self, shapes: Shapes) -> Solution:
@@ -88,10 +103,14 @@ class Fitter:
             left[:, -1] - left[:, :-1] @ amounts,
             {name: left[:, index] * amounts[index] for index, name in enumerate(shapes)},
             system[:, -1] - system[:, :-1] @ amounts,
+            self._drift,
+            self._variance,
+            self._noise,
         )
 
-    def search(self, names: Sequence[str], runs_away: bool = False) -> Solution:
+    def search(self, runs_away: bool = False) -> Solution:
         """Try a coarse grid of lags, and refine the best. With `runs_away`, the main lag is negative: it grows."""
+        names = list(self._sources)
         lags = (
             -self.duration / np.array([0.5, 2, 5, 10]) if runs_away else np.geomspace(3 * self._step, self.duration, 6)
         )
@@ -175,3 +194,7 @@ class Fitter:
         for _ in range(self._drift.order):
             quick = quick - respond(average, quick, self._step)
         return quick
+
+
+def rms(values: Array) -> float:
+    return float(np.sqrt(np.mean(values**2)))

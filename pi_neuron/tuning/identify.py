@@ -1,4 +1,4 @@
-"""From a recording to a twin: choosing among the fits, with and without drift."""
+"""System identification: choosing which fit to a recording becomes the twin."""
 
 from dataclasses import replace
 
@@ -8,117 +8,126 @@ from pi_neuron.config.goals import Goal
 from pi_neuron.config.schema import Config
 from pi_neuron.network.numbers import Array
 from pi_neuron.simulation.recording import Recording
-from pi_neuron.tuning.fit import Drift, Fitter, Solution
-from pi_neuron.tuning.samples import FEW_MOVES, Samples, column_of, count_moves, sample
-from pi_neuron.tuning.trust import (
-    DRIFTS_ABOVE,
-    FAR_BETTER,
-    noise_of,
-    require_movement,
-    require_trust,
-    rms,
-    unexplained_share,
-)
+from pi_neuron.tuning.fit import Drift, Fitter, Shapes, Solution, rms
+from pi_neuron.tuning.samples import FEW_MOVES, MANY_MOVES, Samples, column_of, count_moves, sample
+from pi_neuron.tuning.snapshots import logging_delay, require_switches_shown
+from pi_neuron.tuning.trust import FAR_BETTER, require_movement, require_trust
 from pi_neuron.tuning.twin import Fit, Response, Twin
 
-# An error of this many times the sensor's noise shows a plant that is not quite linear.
-BENDS_ABOVE, QUICK_REACTIONS = 1.5, 1.0
+# Shares of the reading's changes that a fit leaves unexplained. Above the first, a load is taken to have drifted. Above
+# the second, a thermostat's cycles are too unclear to be fitted by themselves.
+DRIFTS_ABOVE, UNCLEAR_ABOVE = 0.12, 0.25
+NOT_LINEAR_ABOVE = 1.5  # an error of this many times the sensor's noise shows a plant that is not quite linear
 
 
 def identify(recording: Recording, config: Config, goal: Goal) -> Fit:
     """Fit a twin to the recording. Raises `InvalidError`, with what to record instead, if it is not to be trusted."""
-    others = [name for each in config.goals for name in each.outputs if name not in (*goal.outputs, *goal.using)]
-    others = [name for name in others if np.nan_to_num(column_of(recording, config, name)).std() > 0]
-    samples = sample(recording, config, goal.hold, [*goal.outputs, *goal.using, *others])
-    require_movement(samples, config, goal)
+    samples, plain = _plain_fit(recording, config, goal)
+    best = _allow_for_drift(plain, samples, goal)
+    if best.drift:  # the quick changes may have led to lags that also explain the slow ones
+        plain = min(plain, Fitter(samples).refine(best.shapes), key=lambda solution: solution.cost)
+        if plain.unexplained <= DRIFTS_ABOVE:
+            best = plain
+    best = _fit_to_cycles(best, samples, goal)
+    for name in goal.outputs:
+        require_switches_shown(recording, config, name, samples, best)
+    require_trust(best, samples, goal)
+    if not best.drift and rms(plain.errors) > NOT_LINEAR_ABOVE * samples.sample_noise:
+        plain = best = _allow_for_nonlinearity(plain, samples, goal)
 
-    fitter = Fitter(samples)
-    free = fitter.search(list(samples.stretches[0].sources))
-    if idle := [name for name in others if free.effects[name].std() < rms(free.errors) / 2]:
-        samples = sample(recording, config, goal.hold, [name for name in free.responses if name not in idle])
-        fitter = Fitter(samples)
-        free = fitter.search(list(samples.stretches[0].sources))
-    if samples.starts_at_rest:  # unless it plainly did not, as when the log begins with the heater just switched on
-        moving = replace(samples, starts_at_rest=False)
-        if (other := Fitter(moving).search(list(free.responses))).cost < free.cost / FAR_BETTER:
-            samples, fitter, free = moving, Fitter(moving), other
-    best, drift = _allow_for_drift(free, samples, goal)
-    if drift:  # the quick changes may have led to lags that also explain the slow ones
-        free = min(free, fitter.refine(best.shapes), key=lambda solution: solution.cost)
-        if unexplained_share(free, fitter, samples) <= DRIFTS_ABOVE:
-            best, drift = free, None
-    require_trust(best, Fitter(samples, drift), samples, goal)
+    def with_breaks(values: Array) -> Array:
+        ends = np.cumsum([len(stretch.reading) for stretch in samples.stretches[:-1]], dtype=int)
+        return np.insert(values, ends, np.nan)
 
-    if not drift and rms(free.errors) > BENDS_ABOVE * noise_of(samples):
-        free = best = _sharpened(free, fitter, samples, goal)
-
-    # A twin of the quick changes knows no offset, so take that from the means.
-    usual = {name: float(samples.joined(name).mean()) for name in best.responses}
-    offset = best.offset
-    if drift:
-        offset = float(fitter.reading.mean()) - sum(each.gain * usual[name] for name, each in best.responses.items())
-    responses = {name: _in_order(each, config, goal, recording, samples) for name, each in best.responses.items()}
-    twin = Twin(offset, responses, usual, samples.noise, samples.resolution, samples.interval)
-
-    def apart(values: Array) -> Array:
-        return np.insert(
-            values, np.cumsum([len(stretch.reading) for stretch in samples.stretches[:-1]], dtype=int), np.nan
-        )
-
-    def held_out_error(drift: Drift | None, start: Solution) -> float:
-        early = Fitter(samples, drift, hold_out=True)
-        return rms(early.refine(start.shapes).errors[early.is_late])
+    def held_out_error(solution: Solution) -> float:
+        early = Fitter(samples, solution.drift, hold_out=True)
+        return rms(early.refine(solution.shapes).errors[early.is_late])
 
     times = [each.start + np.arange(len(each.reading)) * samples.step for each in samples.stretches]
     return Fit(
-        twin,
-        apart(np.concatenate(times)),
-        apart(fitter.reading),
-        apart(fitter.reading - free.errors),
-        {name: apart(samples.joined(name)) for name in responses},
-        rms(free.errors),
-        held_out_error(None, free),
-        held_out_error(drift, best) if drift else None,
+        _twin(best, samples, recording, config, goal),
+        with_breaks(np.concatenate(times)),
+        with_breaks(samples.reading),
+        with_breaks(samples.reading - plain.errors),
+        {name: with_breaks(samples.joined(name)) for name in best.responses},
+        rms(plain.errors),
+        held_out_error(plain),
+        held_out_error(best) if best.drift else None,
         samples.rows_used,
         samples.rows_left_out,
     )
 
 
-def _allow_for_drift(free: Solution, samples: Samples, goal: Goal) -> tuple[Solution, Drift | None]:
-    """On ordinary days, loads that were not measured move the reading too. Then fit only its quicker changes."""
-    best, best_drift, least = free, None, unexplained_share(free, Fitter(samples), samples)
-    moves = sum(count_moves(samples.joined(name)) for name in goal.outputs)
-    if moves > FEW_MOVES:
-        between_moves = samples.step * len(free.errors) / moves
-        for share, order in ((0.5, 1), (0.2, 2)):
-            if least > DRIFTS_ABOVE:
-                drift = Drift(max(share * between_moves, 3 * samples.step), order)
-                fitter = Fitter(samples, drift)
-                solution = fitter.search(list(free.responses))
-                if (unexplained := unexplained_share(solution, fitter, samples)) < 0.8 * least:
-                    best, best_drift, least = solution, drift, unexplained
-    return best, best_drift
+def _plain_fit(recording: Recording, config: Config, goal: Goal) -> tuple[Samples, Solution]:
+    """Fit with no allowance for drift. Other goals' outputs count as sources if they move the reading."""
+    others = [name for each in config.goals for name in each.outputs if name not in (*goal.outputs, *goal.using)]
+    others = [name for name in others if np.nan_to_num(column_of(recording, config, name)).std() > 0]
+    samples = sample(recording, config, goal.hold, [*goal.outputs, *goal.using, *others])
+    require_movement(samples, config, goal)
+    plain = Fitter(samples).search()
+    if idle := [name for name in others if not plain.shows_effect_of(name)]:
+        samples = sample(recording, config, goal.hold, [name for name in plain.responses if name not in idle])
+        plain = Fitter(samples).search()
+    if samples.starts_at_rest:  # unless it plainly did not, as when the log begins with the heater just switched on
+        moving = replace(samples, starts_at_rest=False)
+        if (other := Fitter(moving).search()).cost < plain.cost / FAR_BETTER:
+            return moving, other
+    return samples, plain
 
 
-def _sharpened(free: Solution, fitter: Fitter, samples: Samples, goal: Goal) -> Solution:
+def _allow_for_drift(plain: Solution, samples: Samples, goal: Goal) -> Solution:
+    """Fit only the reading's quicker changes, if loads that were not measured have moved it too."""
+    best, moves = plain, sum(count_moves(samples.joined(name)) for name in goal.outputs)
+    for share, order in ((0.5, 1), (0.2, 2)):
+        if moves > FEW_MOVES and best.unexplained > DRIFTS_ABOVE:
+            between_moves = samples.step * len(plain.errors) / moves
+            solution = Fitter(samples, Drift(max(share * between_moves, 3 * samples.step), order)).search()
+            if solution.unexplained < 0.8 * best.unexplained:
+                best = solution
+    return best
+
+
+def _fit_to_cycles(best: Solution, samples: Samples, goal: Goal) -> Solution:
+    """Fit the shape of a thermostat's cycles alone, and take that if it predicts each next sample better.
+
+    Each on-time in a log is a little wrong. These errors add up in the twin, while the thermostat keeps the real
+    reading steady. A fit that includes the slow changes explains that by far too small a gain and lag.
+    """
+    moves = max(count_moves(samples.joined(name)) for name in goal.outputs)
+    if moves < MANY_MOVES or goal.using:  # a measured load shows the gain, as the thermostat makes up for it
+        return best
+    between_moves = samples.step * len(best.errors) / moves
+    time = max(0.2 * between_moves, 3 * samples.step, 0.3 * best.responses[goal.outputs[0]].reaction_time)
+    fitter, shapes = Fitter(samples, Drift(time / 3, 1)), _quick_shapes(samples, Drift(time, 2))
+    # The search would not find its way back from a lag that is far longer than the recording.
+    shapes = {name: replace(each, lag=min(each.lag, fitter.duration)) for name, each in shapes.items()}
+    cycles = fitter.refine(shapes, main_lags_only=True)
+    return cycles if cycles.unexplained <= UNCLEAR_ABOVE and rms(cycles.errors) < rms(best.errors) else best
+
+
+def _allow_for_nonlinearity(plain: Solution, samples: Samples, goal: Goal) -> Solution:
     """Take the dead times and second lags, on which stability rests, from the quick changes alone.
 
-    A plant that is not linear leaves slow errors, and a free-running fit would bend those times to lessen them.
+    A plant that is not linear leaves slow errors, and a plain fit would distort those times to lessen them.
     """
-    response = free.responses[goal.outputs[0]]
-    reaction = response.dead_time + min(response.lag, response.second_lag)
-    quick = Fitter(samples, Drift(max(QUICK_REACTIONS * reaction, 5 * samples.step), 1)).search(list(free.responses))
-    shapes = {
-        name: replace(each, lag=max(each.lag, each.second_lag), second_lag=min(each.lag, each.second_lag))
-        for name, each in quick.shapes.items()
-    }
-    sharp = fitter.refine(shapes, main_lags_only=True)
-    return sharp if sharp.cost < 1.3 * free.cost else free  # or the quick changes have misled
+    drift = Drift(max(plain.responses[goal.outputs[0]].reaction_time, 5 * samples.step), 1)
+    solution = Fitter(samples).refine(_quick_shapes(samples, drift), main_lags_only=True)
+    return solution if solution.cost < 1.3 * plain.cost else plain  # or the quick changes have misled
 
 
-def _in_order(response: Response, config: Config, goal: Goal, recording: Recording, samples: Samples) -> Response:
-    """Put the longer lag first. A user's table has not been through the input's filters, so add their delay."""
-    second_lag, lag = sorted([response.lag, response.second_lag])
-    part = config.inputs[goal.hold]
-    filtering = 0.0 if recording.filtered else part.smoothing + (part.median - 1) / 2 * samples.interval
-    return replace(response, lag=lag, second_lag=second_lag, dead_time=response.dead_time + filtering)
+def _quick_shapes(samples: Samples, drift: Drift) -> Shapes:
+    return {name: each.longer_lag_first() for name, each in Fitter(samples, drift).search().shapes.items()}
+
+
+def _twin(best: Solution, samples: Samples, recording: Recording, config: Config, goal: Goal) -> Twin:
+    """Add the delays that the recording hides: a user's table is not filtered yet, and shows each switch late."""
+    sensor, responses = config.inputs[goal.hold], dict[str, Response]()
+    filtering = 0.0 if recording.filtered else sensor.smoothing + (sensor.median - 1) / 2 * samples.interval
+    for name, response in best.responses.items():
+        logging = logging_delay(recording, config, name, samples.interval) if name in config.outputs else 0.0
+        responses[name] = replace(response.longer_lag_first(), dead_time=response.dead_time + filtering + logging)
+    usual = {name: float(samples.joined(name).mean()) for name in responses}
+    offset = best.offset
+    if best.drift:  # a fit to the quick changes knows no offset, so take that from the means
+        offset = float(samples.reading.mean()) - sum(each.gain * usual[name] for name, each in responses.items())
+    return Twin(offset, responses, usual, samples.noise, samples.resolution, samples.interval)

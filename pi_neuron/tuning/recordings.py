@@ -53,7 +53,7 @@ def _evenly_spaced(changes: Recording) -> Recording:
         if known.any():  # rounding must not take a mean outside the output's range
             mean = (total / step).round(9).clip(values[known].min(), values[known].max())
             means[:-1] = np.where(unknown > step / 1000, np.nan, mean)
-    return even
+    return replace(even, has_mean_outputs=True)
 
 
 def _require_possible_outputs(table: Table, recording: Recording, config: Config) -> None:

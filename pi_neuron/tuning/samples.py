@@ -14,6 +14,7 @@ from pi_neuron.network.numbers import Array
 from pi_neuron.simulation.holes import FAR_LONGER
 from pi_neuron.simulation.recording import Recording
 
+EXPLORE = "`pi-neuron explore` records what is needed"
 # A longer recording is averaged down to this many samples, in at most this many stretches.
 MOST_SAMPLES, MOST_STRETCHES = 16_000, 16
 FEWEST_SAMPLES, SAMPLES_PER_MOVE = 20, 20
@@ -21,6 +22,7 @@ FEWEST_SAMPLES, SAMPLES_PER_MOVE = 20, 20
 HOLE_QUANTILE = 0.99
 # A test of so few steps can hardly tell the plant's answer from its starting state, so it is taken to start near rest.
 FEW_MOVES = 2
+MANY_MOVES = 16  # of one output. So many are no step test, but a thermostat or another controller at work
 # A lone reading is a glitch if it leaps there and back by this many times what nearly all other rows change by.
 GLITCH = 20
 
@@ -41,9 +43,14 @@ class Samples:
     noise: float  # of one reading
     resolution: float
     interval: float  # between the sensor's readings
+    sample_noise: float  # the RMS that noise and resolution give one sample, which may be a mean of many readings
     rows_used: int
     rows_left_out: int
     starts_at_rest: bool
+
+    @property
+    def reading(self) -> Array:
+        return np.concatenate([stretch.reading for stretch in self.stretches])
 
     def joined(self, source: str) -> Array:
         return np.concatenate([stretch.sources[source] for stretch in self.stretches])
@@ -107,7 +114,9 @@ def sample(recording: Recording, config: Config, held: str, sources: Sequence[st
     # One row for each of the sensor's readings, since the loop may have recorded each many times.
     noise, resolution = _noise(reading[longest[:: max(1, round(interval / recording.usual_gap))]])
     moves = max(count_moves(np.concatenate([each.sources[name] for each in stretches])) for name in sources)
-    return Samples(step, stretches, noise, resolution, interval, sum(map(len, runs)), left_out, moves <= FEW_MOVES)
+    sample_noise = float(np.sqrt((noise**2 + resolution**2 / 12) / max(1.0, step / max(interval, recording.usual_gap))))
+    used = sum(map(len, runs))
+    return Samples(step, stretches, noise, resolution, interval, sample_noise, used, left_out, moves <= FEW_MOVES)
 
 
 def count_moves(source: Array) -> int:

@@ -1,6 +1,6 @@
-"""The twin: a linear model of how one reading answers to the outputs and to other readings."""
+"""The twin: a linear model of how one reading responds to the outputs and to other readings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,17 +9,20 @@ from pi_neuron.network.numbers import Array
 
 @dataclass(frozen=True)
 class Response:
-    """How the reading answers to one source: a dead time, and then two first-order lags. Times are in seconds."""
+    """How the reading responds to one source: a dead time, and then two first-order lags. Times are in seconds."""
 
     gain: float  # the reading's final change for each unit of the source
-    lag: float  # the longer of the two
+    lag: float  # in a finished twin, the longer of the two
     second_lag: float
     dead_time: float
 
     @property
     def reaction_time(self) -> float:
         """About how long it takes before the reading clearly moves."""
-        return self.dead_time + self.second_lag
+        return self.dead_time + min(self.lag, self.second_lag)
+
+    def longer_lag_first(self) -> "Response":
+        return replace(self, lag=max(self.lag, self.second_lag), second_lag=min(self.lag, self.second_lag))
 
     def step(self, times: Array) -> Array:
         """The change in the reading at these times after the source rose by 1."""

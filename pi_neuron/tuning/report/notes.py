@@ -11,7 +11,7 @@ from pi_neuron.simulation.closed_loop import SimulatedRun
 from pi_neuron.tuning.problem import TuningProblem
 from pi_neuron.tuning.report.prediction import NETWORK, PID, Predictor, SetPointStep, TwinPrediction
 from pi_neuron.tuning.report.twin_plant import reachable
-from pi_neuron.tuning.report.words import duration, figure, span
+from pi_neuron.tuning.words import duration, figure, span
 
 AS_WELL = 1.1  # a peer whose mean error is within this factor does as well
 FAR_MORE = 1.5  # times as many switches are worth a note

@@ -11,7 +11,7 @@ from pi_neuron.errors import InvalidError
 from pi_neuron.formula.parser import parse_condition
 from pi_neuron.tuning.problem import Actuator, TuningProblem
 from pi_neuron.tuning.report.twin_plant import reachable
-from pi_neuron.tuning.report.words import duration, figure
+from pi_neuron.tuning.words import duration, figure
 
 # The plant may be this many times slower than the twin, from more mass and more loss together, without a trip.
 SLOWER = 4

@@ -8,7 +8,7 @@ import numpy as np
 
 from pi_neuron.tuning.report.findings import Findings
 from pi_neuron.tuning.report.prediction import TwinPrediction
-from pi_neuron.tuning.report.words import duration, figure
+from pi_neuron.tuning.words import duration, figure
 
 WIDTH = 100
 

@@ -1,4 +1,4 @@
-"""Figures as the report writes them."""
+"""Figures as the report and the refusals write them."""
 
 from pi_neuron.validation import write_duration
 

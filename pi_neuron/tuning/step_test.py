@@ -10,7 +10,7 @@ from math import inf
 from pi_neuron.config.goals import Goal
 from pi_neuron.config.schema import Config
 from pi_neuron.errors import ConflictError
-from pi_neuron.tuning.room import find_room, rest_and_full
+from pi_neuron.tuning.bounds import LEAST_SHARE, find_bounds, rest_and_full
 from pi_neuron.tuning.trend import Trend
 from pi_neuron.validation import write_duration
 
@@ -18,7 +18,7 @@ from pi_neuron.validation import write_duration
 Script = Generator[None, None, None]
 
 FIRST_READINGS = 10  # at rest, to measure the noise
-FIRST_SHARE, LEAST_SHARE = 0.5, 0.2  # of full power
+FIRST_SHARE = 0.5  # of full power
 # How long an output may show no effect: this many of its slowest cycles, within these seconds.
 PATIENT_CYCLES, LEAST_PATIENCE, MOST_PATIENCE = 10, 1200.0, 4 * 3600.0
 # In reaction times: a push or a rest, the longest of either, and an output's whole test.
@@ -69,10 +69,10 @@ class _GoalTest:
 
     def __init__(self, config: Config, goal: Goal, inputs: Mapping[str, float], patience: float | None) -> None:
         self._config, self.goal, self._stated_patience = config, goal, patience
-        self._room = find_room(config, goal, inputs)
-        # The inputs that can move the room: the set-point, and what the cut-offs compare the reading with.
+        self._bounds = find_bounds(config, goal, inputs)
+        # The inputs that can move the bounds: the set-point, and what the cut-offs compare the reading with.
         watched = {goal.at, *(name for cutoff in config.cutoffs for name in cutoff.watched)} - {goal.hold}
-        self._bounding = {name: value for name, value in inputs.items() if name in watched}
+        self._bounding_inputs = {name: value for name, value in inputs.items() if name in watched}
         self.wanted = {name: rest_and_full(config.outputs[name])[0] for name in goal.outputs}
         self.doing, self.progress = "starting", 0.0
         self._reading = inputs[goal.hold]
@@ -81,9 +81,9 @@ class _GoalTest:
 
     def step(self, time: float, inputs: Mapping[str, float], outputs: Mapping[str, float]) -> bool:
         """Returns whether the test goes on."""
-        if any(inputs[name] != value for name, value in self._bounding.items()):
-            self._bounding = {name: inputs[name] for name in self._bounding}
-            self._room = find_room(self._config, self.goal, inputs)
+        if any(inputs[name] != value for name, value in self._bounding_inputs.items()):
+            self._bounding_inputs = {name: inputs[name] for name in self._bounding_inputs}
+            self._bounds = find_bounds(self._config, self.goal, inputs)
         reading = inputs[self.goal.hold]
         self._resolution = min(self._resolution, abs(reading - self._reading) or inf)
         self._time, self._reading, self._outputs = time, reading, outputs
@@ -101,20 +101,23 @@ class _GoalTest:
         self._noise = self._trend.noise()
         while waiting:
             # Of a pair, the one with more room goes first, and so makes room for the other.
-            middle = (self._room.low + self._room.high) / 2
-            waiting.sort(key=lambda name: self._room.directions[name] * (middle - self._reading))
+            middle = (self._bounds.low + self._bounds.high) / 2
+            waiting.sort(key=lambda name: self._bounds.directions[name] * (middle - self._reading))
             yield from self._test_output(waiting.pop())
 
     def _test_output(self, name: str) -> Script:
         part, before = self._config.outputs[name], self.progress
-        self._name, self._part, self._direction = name, part, self._room.directions[name]
+        self._name, self._part, self._direction = name, part, self._bounds.directions[name]
         cycle = max(part.pulse_period or 0.0, part.min_on + part.min_off)
         self._patience = self._stated_patience or min(max(PATIENT_CYCLES * cycle, LEAST_PATIENCE), MOST_PATIENCE)
         self._reaction = self._coast = self._travel = 0.0
+        self.doing = f"{name} rests, until {self.goal.hold} has settled and has room to move"
+        if not self._direction:
+            yield from self._wait_for_room_on_both_sides()
         yield from self._wait_for_room(follows_partner=before > 0)
         is_drifting = abs(self._trend.level - self._trend.first) > self._clear
         self._drift = self._trend.slope if is_drifting else 0.0
-        self._began_inside = self._room.low <= self._reading <= self._room.high
+        self._began_inside = self._bounds.low <= self._reading <= self._bounds.high
 
         began, share = self._time, 1.0 if part.switch_thresholds else FIRST_SHARE
         for pushes in range(1, MOST_PUSHES + 1):
@@ -133,14 +136,23 @@ class _GoalTest:
                 break
         self.progress = before + 1 / len(self.goal.outputs)
 
+    def _wait_for_room_on_both_sides(self) -> Script:
+        """The output may push either way, so rest for as long as that takes the reading away from a near bound."""
+        best, best_at = -inf, self._time
+        while (room := min(self._room_to(1), self._room_to(-1))) < self._bounds.width / 4:
+            if room > best + self._clear:
+                best, best_at = room, self._time
+            if self._time - best_at > self._patience / 10:
+                return
+            yield
+
     def _wait_for_room(self, follows_partner: bool) -> Script:
         """Rest until the reading has stopped coasting from what came before, and has room to move."""
-        self.doing = f"{self._name} rests, until {self.goal.hold} has settled and has room to move"
         trend, best, best_at = self._trend, self._ahead, self._time
         while True:
             slope = self._slope if self._direction else abs(trend.slope)
             is_coasting = slope * trend.elapsed > self._clear and trend.elapsed < self._patience
-            if self._ahead >= self._room.width / 4 and (follows_partner or not is_coasting):
+            if self._ahead >= self._bounds.width / 4 and (follows_partner or not is_coasting):
                 return
             if self._ahead > best + self._clear:
                 best, best_at = self._ahead, self._time
@@ -149,14 +161,21 @@ class _GoalTest:
             if self._time - best_at > self._patience:
                 if self._ahead > 4 * self._clear:
                     return
-                room = f"{self._room.low:.4g} to {self._room.high:.4g}"
+                room = f"{self._bounds.low:.4g} to {self._bounds.high:.4g}"
                 found = f"{self.goal.hold} stays at {self._reading:.4g} without it, and the test keeps within {room}"
-                raise self._give_up(found, f"try when {self._name} has work to do, or widen the set-point's range")
+                moves, side = ("lowers", "below") if self._direction > 0 else ("raises", "above")
+                raise self._give_up(
+                    found,
+                    f"try when {self._name} has work to do, or widen the set-point's range."
+                    f" If {self._name} {moves} {self.goal.hold}, give it a cut-off with {side}",
+                )
             yield
 
     def _first_push(self, share: float) -> Generator[None, None, float]:
         """Push until the reading clearly moves. Returns the share of full power that this took."""
-        drift = self._drift
+        drift, width = self._drift, self._bounds.width
+        # The reading may go the wrong way during the dead time, but not far past the bound on that side.
+        wrong_way = min(max(width - self._ahead, width / 16, 4 * self._clear), width / 4)
         yield from self._set(share)
         trend, lowest, raised_at = self._trend, 0.0, 0.0
         while True:
@@ -170,7 +189,7 @@ class _GoalTest:
             if moved - lowest > 2 * self._clear or (self._direction and self._ahead <= 0):
                 self._reaction, self._travel = trend.elapsed - raised_at, moved - lowest
                 return share
-            if -self._direction * change > self._room.width / 4 + 2 * abs(drift) * trend.elapsed:
+            if -self._direction * change > wrong_way + 2 * abs(drift) * trend.elapsed:
                 went, side = ("fell", "below") if self._direction > 0 else ("rose", "above")
                 found = f"{self.goal.hold} {went} when it was pushed, and no cut-off stops it on that side"
                 raise self._give_up(found, f"check the wiring and active_low, or give it a cut-off with {side}")
@@ -212,16 +231,16 @@ class _GoalTest:
                 rose_to, rose_at = peak, trend.elapsed
             fallen, reactions = peak - moved, trend.elapsed / self._reaction
             has_turned = fallen > self._clear
-            behind = self._room.width - self._ahead
+            behind = self._bounds.width - self._ahead
             if has_turned and self._began_inside and behind <= -COAST_MARGIN * self._momentum:
-                break  # or it would fall out of the room
+                break  # or it would fall out of bounds
             if self._direction * self._drift > 0 and self._ahead <= self._momentum + self._clear:
-                break  # it drifts out of the room without this output, so the controller should take over
+                break  # it drifts out of bounds without this output, so the controller should take over
             if is_first:
                 is_enough = has_turned or trend.elapsed > 2 * max(rose_at, self._reaction)
             else:
                 is_enough = reactions >= STEP and fallen > 3 * self._clear
-            needed = min(2 * max(self._coast, self._direction * (trend.first - start) + peak), self._room.width)
+            needed = min(2 * max(self._coast, self._direction * (trend.first - start) + peak), self._bounds.width)
             if (is_enough and self._ahead > needed) or reactions >= LONGEST_STEP:
                 break
         if is_first:
@@ -259,13 +278,16 @@ class _GoalTest:
     def _clear(self) -> float:
         """The least change in the reading that is not noise."""
         resolution = self._resolution if self._resolution < inf else 0.0
-        return min(max(4 * self._noise, 1.5 * resolution, self._room.width / 400), self._room.width / 8)
+        return min(max(4 * self._noise, 1.5 * resolution, self._bounds.width / 400), self._bounds.width / 8)
 
     @property
     def _ahead(self) -> float:
         """How far the reading may still go. While the direction is unknown, the better case is assumed."""
-        above, below = self._room.high - self._trend.level, self._trend.level - self._room.low
-        return {1: above, -1: below, 0: max(above, below)}[self._direction]
+        return self._room_to(self._direction) if self._direction else max(self._room_to(1), self._room_to(-1))
+
+    def _room_to(self, side: int) -> float:
+        """How far the reading is from the upper bound (1) or the lower (-1)."""
+        return self._bounds.high - self._trend.level if side > 0 else self._trend.level - self._bounds.low
 
     @property
     def _moved(self) -> float:

@@ -44,6 +44,21 @@ PLANTS = {
         Plant({"fan": -60}, 300, 10, 10, ambient=75),
         10,
     ),
+    "hot start, with a cut-off on each side": (
+        goal_text({"heater": PWM}, cutoffs={"heater": ["above = 95", "below = 5"]}),
+        replace(POT, start=79.5, lag=3000, gains={"heater": 500}),
+        60,
+    ),
+    "cold start, with a cut-off on each side": (
+        goal_text({"heater": PWM}, cutoffs={"heater": ["above = 95", "below = 5"]}),
+        POT,
+        12,
+    ),
+    "frost protection as well": (
+        goal_text({"heater": PWM}, cutoffs={"heater": ["above = 95", "below = 5\nvalue = 1"]}),
+        replace(POT, start=84),
+        25,
+    ),
     "cut-off follows the set-point": (
         goal_text({"heater": PWM}, cutoffs={"heater": ['when = "temp > temp_target + 2"']}),
         replace(POT, start=45),
@@ -99,13 +114,19 @@ def test_it_stops_heating_when_the_probe_falls_out_on_the_way(tmp_path):
     assert run.recording.values.sum() < 200
 
 
-def test_a_cut_off_on_the_wrong_side_ends_it(tmp_path):
-    run = Exploration(
-        tmp_path, goal_text({"heater": PWM}, cutoffs={"heater": ["below = 5"]}), temp=replace(POT, ambient=50)
-    )
+@pytest.mark.parametrize("start", [50, 75])
+def test_a_cut_off_on_the_wrong_side_ends_it(start, tmp_path):
+    text = goal_text({"heater": PWM}, cutoffs={"heater": ["below = 5"]})
+    run = Exploration(tmp_path, text, temp=replace(POT, ambient=start))
     with pytest.raises(ConflictError, match=r"temp rose .* no cut-off stops it on that side"):
         run.run()
-    assert run.recording.inputs[:, 0].max() < 80
+    assert run.recording.inputs[:, 0].max() < 80.5
+
+
+def test_a_cut_off_on_the_wrong_side_is_named_when_it_leaves_no_room(tmp_path):
+    run = Exploration(tmp_path, goal_text({"heater": PWM}, cutoffs={"heater": ["below = 5"]}), temp=replace(POT))
+    with pytest.raises(ConflictError, match="If heater raises temp, give it a cut-off with above"):
+        run.run()
 
 
 def test_it_never_heats_a_plant_that_stays_above_the_range(tmp_path):
@@ -115,7 +136,16 @@ def test_it_never_heats_a_plant_that_stays_above_the_range(tmp_path):
     assert not run.recording.values.any()
 
 
-@pytest.mark.parametrize("cutoffs", [[], ['when = "heater > 0.9 and temp < 25"\nfor = "5m"']])
+@pytest.mark.parametrize(
+    "cutoffs",
+    [
+        [],
+        ['when = "heater > 0.9 and temp < 25"\nfor = "5m"'],
+        ["below = 5\nvalue = 1"],  # frost protection only ever switches it on
+        ["below = 0", "below = 5\nvalue = 1"],
+        ["above = 85\nvalue = 0.6"],  # more than the test's first step
+    ],
+)
 def test_each_output_needs_a_cut_off_on_the_held_input(cutoffs, tmp_path):
     run = Exploration(tmp_path, goal_text({"heater": PWM}, cutoffs={"heater": cutoffs}), temp=replace(POT))
     with pytest.raises(ConflictError, match="no cut-off stops it when temp goes too far"):

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from math import isnan
+from typing import Any
 
 import numpy as np
 
@@ -64,10 +65,10 @@ def recording_from(
             cells[:] = [part.calibrated(cell) for cell in cells.tolist()]
         _discard_invalid(cells, times, part, fill=filtered or bool(part.derived_from))
 
-    per_output = {field: columns(config.outputs, end) for field, end in PER_OUTPUT.items()}
+    per_output: dict[str, Any] = {field: columns(config.outputs, end) for field, end in PER_OUTPUT.items()}
     stopped = np.nan_to_num(_columns(table, [history_columns.STOPPED])[order, 0])
     recording = Recording(
-        times, inputs, **per_output, stopped=stopped, starts=_starts(table, config), filtered=filtered, steps=None
+        times, inputs, **per_output, stopped=stopped, starts=_starts(table, config), filtered=filtered
     )
     backwards = np.diff(times, prepend=times[:1]) < 0
     advice = "sort the rows by time; if the clock was set back there, replay each part by itself"

@@ -51,8 +51,8 @@ def replay(recording: Recording, config: Config, model: BoundModel | None, most_
     lasts = np.diff(times, append=times[-1])
     lasts[at_rows[recording.fresh_starts] - 1] = 0.0
     inputs = recording.inputs if recording.filtered else np.frombuffer(player.seen).reshape(recording.inputs.shape)
-    results = {"values": values[at_rows], "levels": levels[at_rows], "proposals": proposals[at_rows]}
-    rows = replace(recording, inputs=inputs, **results, starts={}, filtered=True, steps=None)
+    rows = replace(recording, values=values[at_rows], levels=levels[at_rows], proposals=proposals[at_rows])
+    rows = replace(rows, inputs=inputs, starts={}, filtered=True, steps=None)
     if recording.steps:
 
         def means(cells: NDArray[Any]) -> Array:

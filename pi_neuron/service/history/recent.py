@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,7 +109,7 @@ class RecentTicks:
             starts[index] = dict(zip(self._start_columns, cells.tolist(), strict=True))
             if row["flags"] & TIMED:
                 starts[index] |= saved_state(self._shared.memories, row["time"])
-        columns = {field: rows[field] for field in ("inputs", *PER_OUTPUT)}
+        columns: dict[str, Any] = {field: rows[field] for field in ("inputs", *PER_OUTPUT)}
         stopped = (flags & STOPPED != 0).astype(float)
         return Recording(times + offset, **columns, stopped=stopped, starts=starts, filtered=True, steps=None)
 

@@ -66,7 +66,7 @@ class Readings:
         self.has_news = False
         return min(deadline, self.ticks.after(now)) if is_moving else deadline
 
-    def take(self, index: int, raw: float | PiNeuronError, at: float) -> None:
+    def take(self, index: int, raw: float | PiNeuronError, at: float, expires: float = NEVER) -> None:
         """Take one reading. One that is not valid is discarded, and the last valid one stands until `max_age`."""
         value = nan if isinstance(raw, PiNeuronError) else self._filters[index].take(raw, at)
         if isnan(value):
@@ -74,7 +74,7 @@ class Readings:
             return
         self.has_news = True
         self.read_at[index] = at
-        self._expiries[index] = expiry = at + self._max_ages[index]
+        self._expiries[index] = expiry = min(at + self._max_ages[index], expires)
         if expiry < self._next_expiry:
             self._next_expiry = expiry
         if index in self._debouncers:

@@ -54,7 +54,7 @@ def main(launch: Launch, lifeline: int, ready: int, first: bool, alerts: "Alerts
     if config.mqtt:
         from pi_neuron.mqtt.adapter import Adapter
 
-        Adapter(service, config.mqtt, launch.expiries).start()
+        Adapter(service, config.mqtt).start()
 
     with long_lived():
         from pi_neuron.web.server import serve

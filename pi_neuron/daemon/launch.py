@@ -1,6 +1,5 @@
 """What the supervisor hands to its children."""
 
-import mmap
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +10,6 @@ from pi_neuron.config.schema import Config
 from pi_neuron.devices.board.board import BoardChoice
 from pi_neuron.holds.live import LiveHolds
 from pi_neuron.loop.shared_state import SharedState
-from pi_neuron.timing import NEVER
 
 if TYPE_CHECKING:
     from pi_neuron.service.service import Service
@@ -34,16 +32,7 @@ class Launch:
     http_listener: socket.socket
     url: str
     companion: Companion | None
-    expiries: "memoryview[float]"  # see `shared_expiries`
 
     @property
     def link_address(self) -> Path:
         return self.scratch / LINK_NAME
-
-
-def shared_expiries(config: Config) -> "memoryview[float]":
-    """For each input, when a reading that was already old on arrival expires. It outlasts the API process."""
-    expiries = memoryview(mmap.mmap(-1, 8 * max(len(config.inputs), 1))).cast("d")
-    for index in range(len(expiries)):
-        expiries[index] = NEVER
-    return expiries

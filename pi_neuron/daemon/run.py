@@ -12,7 +12,7 @@ from pi_neuron.config.load import load_config
 from pi_neuron.config.schema import Config
 from pi_neuron.daemon.children import STOP_SIGNALS, signal_pipe
 from pi_neuron.daemon.hold_saver import save_at_exit, unsaved_holds
-from pi_neuron.daemon.launch import LINK_NAME, Companion, Launch, shared_expiries
+from pi_neuron.daemon.launch import LINK_NAME, Companion, Launch
 from pi_neuron.daemon.pin_locks import locked_pins
 from pi_neuron.daemon.safe import (
     board_of,
@@ -92,7 +92,6 @@ def run_daemon(
                 http_listener,
                 url,
                 companion,
-                shared_expiries(config),
             )
         )
         started = supervisor.run(stop)

@@ -1,6 +1,6 @@
 """What the API process asks of the loop, and what comes back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pi_neuron.control.binding import BoundModel
 
@@ -26,6 +26,7 @@ class SetInputs:
     """By each input's place in the config. None means that there is no reading."""
 
     values: dict[int, float | None]
+    expiries: dict[int, float] = field(default_factory=dict)  # monotonic, for readings that were old on arrival
 
 
 @dataclass(frozen=True)

@@ -94,9 +94,9 @@ class Ticker:
             case messages.Try(model, ends):
                 engine.load(model)
                 self._trial_ends = ends
-            case messages.SetInputs(values):
+            case messages.SetInputs(values, expiries):
                 for index, value in values.items():
-                    self._set_input(index, value, now)
+                    self._set_input(index, value, now, expiries.get(index, NEVER))
             case messages.Override(index, value, seconds, is_renewal):
                 if value is None:
                     engine.override(index)
@@ -123,13 +123,13 @@ class Ticker:
         self.engine.load(stored.model)
         self._update_flags()
 
-    def _set_input(self, index: int, value: float | None, now: float) -> None:
+    def _set_input(self, index: int, value: float | None, now: float, expires: float) -> None:
         if index in self._pins.stimuli:
             self._pins.stimulate(index, None if value is None else self._inputs[index].uncalibrated(value))
         elif value is None:
             self.engine.readings.fault(index, "its source has no reading")
         else:
-            self.engine.readings.take(index, value, now)
+            self.engine.readings.take(index, value, now, expires)
 
     def _update_flags(self) -> None:
         in_trial, model = self._trial_ends != NEVER, self.engine.model

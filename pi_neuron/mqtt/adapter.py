@@ -25,13 +25,13 @@ FAREWELL_PATIENCE = 0.5
 
 
 class Adapter:
-    def __init__(self, service: Service, options: MqttSection, expiries: "memoryview[float]") -> None:
+    def __init__(self, service: Service, options: MqttSection) -> None:
         self._service, self._options = service, options
         config = service.config
         topics = self._topics = Topics(f"{config.name}-sim" if service.simulated else config.name)
         self._broker = f"{options.host} port {options.broker_port}"
         self._bell = os.eventfd(0, os.EFD_CLOEXEC | os.EFD_NONBLOCK)
-        self._requests = Requests(service, expiries, self._ring)
+        self._requests = Requests(service, self._ring)
         self._inbound = Inbound(config, options.commands, topics, service.store, self._requests)
         discovery_topic = f"{options.discovery_prefix}/device/{topics.identifier}/config"
         self._announcer = DiscoveryAnnouncer(

@@ -30,14 +30,8 @@ class _Request(NamedTuple):
 
 
 class Requests:
-    """The loop counts `max_age` from a reading's arrival, so this class faults a reading that arrived old.
-
-    `expiries` has that time for each input. It is shared memory, so a restarted API process still finds it.
-    """
-
-    def __init__(self, service: Service, expiries: "memoryview[float]", on_done: Callable[[], None]) -> None:
-        self._service, self._expiries, self._on_done = service, expiries, on_done
-        self._input_index = {name: index for index, name in enumerate(service.config.inputs)}
+    def __init__(self, service: Service, on_done: Callable[[], None]) -> None:
+        self._service, self._on_done = service, on_done
         self._settings = service.controls.settings
         self._changed = threading.Condition()
         self._waiting: dict[str, _Request] = {}
@@ -65,35 +59,25 @@ class Requests:
         """Wait until there is something to do, and take the readings and overrides."""
         with self._changed:
             while not self._waiting:
-                due = min([self._settings.flush_due, *self._expiries])
+                due = self._settings.flush_due
                 if clock.now() >= due:
                     break
                 self._changed.wait(min(due - clock.now(), threading.TIMEOUT_MAX))
             waiting, self._waiting = self._waiting, {}
         now = clock.now()
-        expired = {name: _Request(None, now) for name, at in self._input_index.items() if now >= self._expiries[at]}
-        return expired | {
-            name: each for name, each in waiting.items() if each.value is None or now - each.arrived < SHELF_LIFE
-        }
+        return {name: each for name, each in waiting.items() if each.value is None or now - each.arrived < SHELF_LIFE}
 
     def _carry_out(self, requests: dict[str, _Request]) -> None:
         controls, outputs = self._service.controls, self._service.config.outputs
         if readings := {name: each for name, each in requests.items() if name not in outputs}:
-            _attempt(partial(self._send_readings, readings))
+            values = {name: each.value for name, each in readings.items()}
+            expiries = {name: each.expires for name, each in readings.items()}
+            _attempt(partial(controls.set_inputs, values, expiries=expiries))
         for name, (value, arrived, _) in requests.items():
             if name in outputs and value is None:
                 _attempt(partial(controls.end_override, name))
             elif name in outputs and value is not None and clock.now() - arrived < SHELF_LIFE:
                 _attempt(partial(controls.override, name, value))
-
-    def _send_readings(self, readings: dict[str, _Request]) -> None:
-        """Until the loop answers, it may hold the last reading or the new one, so the earlier expiry stands."""
-        expiries = {self._input_index[name]: each.expires for name, each in readings.items()}
-        for index, expires in expiries.items():
-            self._expiries[index] = min(self._expiries[index], expires)
-        self._service.controls.set_inputs({name: each.value for name, each in readings.items()})
-        for index, expires in expiries.items():
-            self._expiries[index] = expires
 
 
 def _attempt(operation: Callable[[], object]) -> None:

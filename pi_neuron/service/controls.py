@@ -35,8 +35,13 @@ class Controls:
     def restore_command(self, model: messages.Load) -> messages.Restore:
         return messages.Restore(model, self.settings.restore_command())
 
-    def set_inputs(self, values: Mapping[str, float | None], by_request: bool = True) -> None:
-        """Set all the inputs in the same tick, or none of them if any value is refused."""
+    def set_inputs(
+        self, values: Mapping[str, float | None], by_request: bool = True, expiries: Mapping[str, float] = {}
+    ) -> None:
+        """Set all the inputs in the same tick, or none of them if any value is refused.
+
+        `expiries` are the monotonic times at which readings that are already old become faults.
+        """
         for name, value in values.items():
             self._check_input(name, value)
         if by_request:
@@ -47,7 +52,10 @@ class Controls:
         if settings:
             wait_for(self.settings.change(settings, values))
         else:
-            self._link.call(messages.SetInputs({self._input_index[name]: value for name, value in values.items()}))
+            by_index = {self._input_index[name]: value for name, value in values.items()}
+            self._link.call(
+                messages.SetInputs(by_index, {self._input_index[name]: at for name, at in expiries.items()})
+            )
 
     def release_input(self, name: str) -> None:
         """Give a simulated input back to the demo's world. If it was unplugged, it gets its last value again."""

@@ -111,6 +111,14 @@ def test_a_restart_of_the_api_process_neither_renews_an_old_reading_nor_drops_a_
     wait_until(lambda: brewery.values("room", "door") == [None, 1])
 
 
+def test_an_old_reading_expires_while_the_api_process_is_frozen(brewery):
+    daemon, api = brewery.daemon, brewery.daemon.api_pid()
+    assert brewery.room(22, last_seen=time.time() - 3595) == 22
+    os.kill(api, signal.SIGSTOP)
+    wait_until(lambda: "input room fault" in daemon.journal())
+    assert "the API process" not in daemon.journal().partition("input room fault")[0]
+
+
 def test_a_fresh_reading_outlasts_the_old_one_before_it(brewery):
     stale_at = time.time() + 3
     brewery.room(22, last_seen=stale_at - 3600)

@@ -9,7 +9,8 @@ from onnx import TensorProto, helper
 from pi_neuron.formats.onnx.call import Call, Choice, Rule, Value
 from pi_neuron.formats.onnx.classifiers import second_class
 from pi_neuron.formats.onnx.draft import NetworkDraft
-from pi_neuron.formats.onnx.graph import FLOATS, INTEGERS, Graph, refuse_large
+from pi_neuron.formats.onnx.graph import FLOATS, Graph, refuse_large
+from pi_neuron.formats.onnx.outputs import INTEGERS
 from pi_neuron.formats.onnx.signal import InexactError, Signal
 
 

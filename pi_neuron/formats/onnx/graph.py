@@ -1,7 +1,7 @@
-"""Reading an ONNX file within limits, and finding the part of its graph that gives the outputs."""
+"""Reading an ONNX file within limits."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,7 @@ from onnx import NodeProto, TensorProto, ValueInfoProto
 
 from pi_neuron.errors import InvalidError, TooLargeError, shown
 from pi_neuron.formats.model.json_text import MAX_BYTES
+from pi_neuron.formats.onnx.outputs import INTEGERS, chosen_outputs, is_label, nodes_for, sources_of
 from pi_neuron.network.model import LIMITS
 
 Tensor = NDArray[Any]
@@ -24,7 +25,6 @@ MAX_NODES = 2_000
 MAX_NUMBERS = 2_000_000
 SIZE_LIMIT = f"a model may have {LIMITS['parameters']:,} weights and biases"
 FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE)
-INTEGERS = (TensorProto.INT32, TensorProto.INT64)
 
 
 @dataclass(frozen=True)
@@ -65,16 +65,16 @@ def read_graph(content: bytes, folder: Path, keep: Sequence[str] | None = None) 
             node.domain = node.domain.removesuffix("ai.onnx")
         names = [output.name for output in graph.output]
         floats = [output.name for output in graph.output if output.type.tensor_type.elem_type not in INTEGERS]
-        unlabelled = [output.name for output in graph.output if not _is_label(output, floats, nodes)] or names
-        outputs = unlabelled if keep is None else _chosen(keep, names)
-        used = _sources(nodes, outputs)
+        unlabelled = [output.name for output in graph.output if not is_label(output, floats, nodes)] or names
+        outputs = unlabelled if keep is None else chosen_outputs(keep, names)
+        used = sources_of(nodes, outputs)
         given = [value for value in graph.input if keep is None or value.name in used]
         inputs = [_input(value) for value in given if value.name not in constants]
         _refuse_lost_constants(inputs)
         return Graph(
             inputs=inputs,
             constants=constants,
-            nodes=_needed(nodes, outputs),
+            nodes=nodes_for(nodes, outputs),
             outputs=outputs,
             opsets={entry.domain.removesuffix("ai.onnx"): entry.version for entry in model.opset_import},
             labelled=len(unlabelled) < len(names),
@@ -158,46 +158,6 @@ def _refuse_lost_constants(inputs: list[GraphInput]) -> None:
             )
 
 
-def _chosen(keep: Sequence[str], names: list[str]) -> list[str]:
-    listed = f"the file's outputs are {', '.join(map(shown, names))}"
-    if not keep or len(set(keep)) < len(keep):
-        raise InvalidError("--keep", f"found {shown(list(keep))}", f"name each wanted output once; {listed}")
-    for name in keep:
-        if name not in names:
-            raise InvalidError("--keep", f"the file has no output {shown(name)}", listed)
-    return list(keep)
-
-
-def _is_label(output: ValueInfoProto, floats: list[str], nodes: list[NodeProto]) -> bool:
-    """Whether this is a class whose scores one of the `floats` outputs gives. Otherwise it is an action."""
-    if output.type.tensor_type.elem_type not in (*INTEGERS, TensorProto.STRING, TensorProto.BOOL):
-        return False
-    if "label" in output.name:
-        return True
-    for pick in (node for node in _needed(nodes, [output.name]) if node.op_type == "ArgMax"):
-        scores = set(pick.input)
-        for node in reversed(nodes):
-            if node.op_type in ("Softmax", "LogSoftmax", "Sigmoid", "Identity") and not scores.isdisjoint(node.output):
-                scores.update(node.input)
-        others = (_sources(nodes, [name]) for name in floats)
-        return any(each & scores and each.isdisjoint(pick.output) for each in others)
-    return False
-
-
 def values_needed(graph: Graph) -> set[str]:
     """The tensors whose values reach an output. Of the others, only the shapes matter."""
-    return _sources([node for node in graph.nodes if node.op_type not in ("Shape", "Size")], graph.outputs)
-
-
-def _sources(nodes: list[NodeProto], outputs: Collection[str]) -> set[str]:
-    """These tensors, and all that they are computed from."""
-    return {*outputs, *(name for node in _needed(nodes, outputs) for name in node.input)}
-
-
-def _needed(nodes: list[NodeProto], outputs: Collection[str]) -> list[NodeProto]:
-    wanted, needed = set(outputs), []
-    for node in reversed(nodes):
-        if not wanted.isdisjoint(node.output):
-            needed.append(node)
-            wanted.update(filter(None, node.input))
-    return needed[::-1]
+    return sources_of([node for node in graph.nodes if node.op_type not in ("Shape", "Size")], graph.outputs)

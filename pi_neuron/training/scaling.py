@@ -29,9 +29,8 @@ def reach(function: Activation) -> tuple[float, float]:
     """The lowest and highest values that a function gives or approaches."""
     if function.transfer.whole_layer:
         return 0.0, 1.0
-    values = function(np.array([-1e100, function.transfer.turn, 1e100])).round(9)
-    low, high = float(values.min()), float(values.max())
-    return low if low > -1e50 else -math.inf, high if high < 1e50 else math.inf
+    low, high = np.round(function.extremes(-math.inf, math.inf), 9).tolist()
+    return low, high
 
 
 def is_one_hot(targets: Array) -> bool:

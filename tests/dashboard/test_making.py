@@ -1,14 +1,13 @@
 """The Tune, Rules and Requirements panels."""
 
 import json
-import time
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.daemons import one_layer, wait_until
 from tests.dashboard.parts import button, group, model_of, panel, slider, versions_of
-from tests.tuning.exploring import Plant, goal_text
+from tests.tuning.exploring import Plant, follow_the_test, goal_text, job
 
 GOAL = "[loop]\nrate = 50\n" + goal_text({"heater": 'type = "pwm"\npin = 17'})
 RESTING = one_layer(["temp"], ["heater"], [[0]], [0.125], "linear")
@@ -19,21 +18,6 @@ inputs.target = {type = "setting", initial = 20, valid = [15, 28]}
 outputs.heater = {type = "pwm", pin = 17}
 """
 REQUIREMENT = 'requirements = [{when = "temp > target + 1", then = "heater < 0.4"}]\n'
-
-
-def job(daemon, name):
-    return daemon.http.get(f"/api/{name}").json()
-
-
-def follow_the_test(daemon, plant):
-    """Be the plant until the step test ends."""
-    outputs, now = {"heater": 0}, time.monotonic()
-    while job(daemon, "exploring")["status"] == "running":
-        while now < time.monotonic():
-            now += plant.every
-            plant.move(outputs)
-        outputs = {"heater": daemon.set(temp=plant.read())["outputs"]["heater"]["value"]}
-        time.sleep(0.03)
 
 
 def forget_refusals(console):

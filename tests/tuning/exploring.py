@@ -1,5 +1,6 @@
-"""A step test on a fake clock, through the real guards, on simple plants."""
+"""Step tests on simple plants: through the real guards on a fake clock, or in a daemon."""
 
+import time
 from collections import deque
 from dataclasses import dataclass, field
 from math import expm1, nan
@@ -42,6 +43,21 @@ class Plant:
 
     def read(self):
         return round((self.value + self.random.gauss(0, self.noise)) / self.resolution) * self.resolution
+
+
+def job(daemon, name="exploring"):
+    return daemon.http.get(f"/api/{name}").json()
+
+
+def follow_the_test(daemon, plant):
+    """Be the plant, in real time, until the daemon's step test ends."""
+    outputs, now = {"heater": 0}, time.monotonic()
+    while job(daemon)["status"] == "running":
+        while now < time.monotonic():
+            now += plant.every
+            plant.move(outputs)
+        outputs = {"heater": daemon.set(temp=plant.read())["outputs"]["heater"]["value"]}
+        time.sleep(0.03)
 
 
 def goal_text(outputs, valid=(30, 80), held="temp", cutoffs=None):

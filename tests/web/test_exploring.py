@@ -10,7 +10,7 @@ import pytest
 from pi_neuron.config.load import load_config
 from pi_neuron.tuning.recordings import read_recordings
 from tests.daemons import COMMAND, one_layer, wait_until
-from tests.tuning.exploring import Plant, goal_text
+from tests.tuning.exploring import Plant, follow_the_test, goal_text, job
 
 CONFIG = "[loop]\nrate = 50\n" + goal_text({"heater": 'type = "pwm"\npin = 17\nmax_override = "2s"'})
 CONFIG += '[outputs.lamp]\ntype = "pwm"\npin = 27\n'
@@ -22,10 +22,6 @@ def daemon(new_daemon):
     daemon = new_daemon(CONFIG, MODEL).start()
     daemon.set(temp=40)
     return daemon
-
-
-def job(daemon, name="exploring"):
-    return daemon.http.get(f"/api/{name}").json()
 
 
 def ended(daemon, name="exploring"):
@@ -105,15 +101,9 @@ def test_the_command_survives_a_hang_up_and_cancels_on_ctrl_c(daemon):
 
 def test_explore_then_tune_gives_a_candidate_that_keeps_the_other_output(daemon):
     plant = Plant({"heater": 100}, 12, 0.6, 0.3, every=0.01, ambient=35)
-    outputs, now = {"heater": 0}, time.monotonic()
     daemon.set(temp=plant.read())
     daemon.http.post("/api/exploring").raise_for_status()
-    while job(daemon)["status"] == "running":
-        while now < time.monotonic():
-            now += plant.every
-            plant.move(outputs)
-        outputs = {"heater": daemon.set(temp=plant.read())["outputs"]["heater"]["value"]}
-        time.sleep(0.03)
+    follow_the_test(daemon, plant)
     assert (job(daemon)["status"], job(daemon)["progress"]) == ("done", 1)
 
     # The history goes first, since the plant stands still from here on.

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from pathlib import Path
 from select import select
 from typing import TYPE_CHECKING
 
+from pi_neuron import programs
 from pi_neuron.daemon.children import DAMAGED_STORE_EXIT
 from pi_neuron.daemon.launch import Launch
 from pi_neuron.journal import log
@@ -102,8 +102,7 @@ def _end_with(launch: Launch, lifeline: int) -> None:
             with suppress(ProcessLookupError):
                 os.kill(loop, signal.SIGKILL)
             log.error("the supervisor has gone, and the loop does not answer: making the outputs safe")
-            # A new program, since a process with threads cannot fork safely.
-            command = [sys.executable, "-P", "-m", "pi_neuron", "safe", "--in-use", "--state-dir", str(launch.folder)]
-            os.execve(sys.executable, command, os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)})
+            command = programs.command("pi_neuron", "safe", "--in-use", "--state-dir", str(launch.folder))
+            os.execve(command[0], command, programs.environment())
         time.sleep(0.005)
     os._exit(0)

@@ -1,15 +1,15 @@
 """Sends alerts through a short-lived program, so that Apprise takes memory only while it sends."""
 
 import json
-import os
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import SecretStr
+
+from pi_neuron import programs
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ def deliver(letters: dict[int, Letter]) -> Iterator[tuple[int, str | None]]:
     with (
         suppress(OSError),
         subprocess.Popen(
-            [sys.executable, "-P", "-m", "pi_neuron.notify.sender"],
+            programs.command("pi_neuron.notify.sender"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=programs.environment(),
             text=True,
         ) as sender,
     ):

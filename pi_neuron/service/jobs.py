@@ -1,9 +1,7 @@
 """Jobs that make a candidate model in a worker program: started, watched and cancelled."""
 
-import os
 import pickle
 import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +10,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 import orjson
 
+from pi_neuron import programs
 from pi_neuron.errors import ConflictError
 from pi_neuron.journal import log
 
@@ -58,12 +57,11 @@ class JobRunner(Generic[JobT]):
             if self.job.status == "running":
                 raise ConflictError(self._name, "a job is running", "wait for it, or cancel it with DELETE")
             job, arguments = prepare()
-            # A new program: a fork of this process would inherit its threads' locks and its sockets.
             self._worker = subprocess.Popen(
-                [sys.executable, "-P", "-m", self._program],
+                programs.command(self._program),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                env=programs.environment(),
             )
             self.job = job
             threading.Thread(target=self._watch, args=(self._worker, arguments, job), daemon=True).start()

@@ -52,7 +52,7 @@ def _check_pins(config: Config) -> None:
         for role, pin in part.bus_pins().items():
             if pin in owners or roles.setdefault(pin, role) != role:
                 found = f"GPIO{pin} is taken by {owners.get(pin) or roles[pin]}"
-                raise InvalidError(path, found, f"it is its {role}")
+                raise InvalidError(path, found, f"this part needs that pin as its {role}")
 
 
 def _check_derived(config: Config) -> None:
@@ -82,7 +82,9 @@ def _check_outputs(config: Config) -> None:
             require_known(f"outputs.{name}.needs", needed, "input", config.inputs)
         if output.max_on is not None and config.can_be_forced_on(name):
             found = f"the output can be forced on, by {FORCED_ON}"
-            raise InvalidError(f"outputs.{name}.max_on", found, "both cannot hold: remove one")
+            raise InvalidError(
+                f"outputs.{name}.max_on", found, "max_on would have to switch it off, so remove one of the two"
+            )
 
 
 def _check_interlocks(config: Config) -> None:
@@ -98,7 +100,7 @@ def _check_interlocks(config: Config) -> None:
         forced = [name for name in interlock.outputs if config.can_be_forced_on(name)]
         if len(forced) > 1:
             found = f"{forced[0]} and {forced[1]} can both be forced on, by {FORCED_ON}"
-            raise InvalidError(where, found, "at most one output of an interlock may be")
+            raise InvalidError(where, found, "only one output of an interlock can be forced on")
 
 
 def _check_mqtt(config: Config) -> None:

@@ -61,4 +61,8 @@ def check_goals(config: "Config") -> None:
             raise InvalidError(where, f"it names {repeated[0]} twice", "name each input and output once")
         for name in (goal.hold, *goal.outputs):
             if owners.setdefault(name, where) != where:
-                raise InvalidError(where, f"{name} is in {owners[name]} too", "goals cannot share it")
+                raise InvalidError(
+                    where,
+                    f"{name} is in {owners[name]} too",
+                    "two goals cannot share an output, or the input that they hold",
+                )

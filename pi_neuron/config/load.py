@@ -1,4 +1,4 @@
-"""From a TOML file to a config that is whole and free of contradictions."""
+"""From a TOML file to a config that is complete and free of contradictions."""
 
 import re
 import tomllib

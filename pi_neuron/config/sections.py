@@ -40,7 +40,7 @@ class LoopSection(Strict):
     @model_validator(mode="after")
     def _watchdog_allows_for_jitter(self) -> Self:
         if self.watchdog < 0.05:
-            raise InvalidError("watchdog", "Linux itself may pause a loop this long", "use 50ms or more")
+            raise InvalidError("watchdog", "it is so short that Linux's own pauses would trip it", "use 50ms or more")
         return self
 
 

@@ -1,4 +1,4 @@
-"""A model bound by name to a config's inputs and outputs: finished arrays, ready for the loop."""
+"""A model bound by name to a config's inputs and outputs: arrays that the loop can run."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

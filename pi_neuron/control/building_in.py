@@ -36,8 +36,8 @@ def meet_requirements(network: Network, config: Config) -> tuple[Network, list[s
         built_in.append(index)
         caps = _Caps(network, config)
         for each in (config.requirements[number] for number in built_in):
-            excuse = [_plain(each.when_formula.tree, denied=True)] if each.when_formula else []
-            caps.enforce(Operation("or", (*excuse, _plain(each.then_formula.tree))), [[]])
+            exemption = [_plain(each.when_formula.tree, denied=True)] if each.when_formula else []
+            caps.enforce(Operation("or", (*exemption, _plain(each.then_formula.tree))), [[]])
         try:
             result = followed_by(network, compile_rules(caps.outputs, dict.fromkeys(caps.spans, ANYTHING)), caps.raw)
         except InvalidError as error:
@@ -66,7 +66,10 @@ class _Caps:
         }
 
     def enforce(self, claim: Node, cases: list[list[Node]]) -> None:
-        """Make a plain claim true wherever, for one of the cases, none of its excuses is."""
+        """Cap outputs so that `claim`, in the form that `_plain` gives, is true where it has to be.
+
+        Each case is a list of exemptions. The claim has to be true wherever all those of some case are false.
+        """
         assert isinstance(claim, Operation)
         if claim.operator == "and":
             for part in claim.operands:
@@ -86,11 +89,11 @@ class _Caps:
             return
         limit = _times(-1 / slope, self._restated(difference, {name: _ZERO}))
         reach = _width(self.spans[self.raw[name]], 1.0)
-        # How far the output may pass its limit. It is just below 0 where there is no excuse.
+        # How far the output may pass its limit. It is just below 0 where no exemption applies.
         leeways = [_times(reach, _sum([Number(-MARGIN), *map(self._truth, case)])) for case in cases]
         output = self.outputs[name]
         if claim.operator == "==":
-            # A relu on each side of the limit is then shut, and the sum of two zeros is exact.
+            # Use a relu on each side of the limit. Both give 0 where it applies, so the output equals it exactly.
             sides = []
             for sign in (1, -1):
                 excess = _times(sign, Operation("-", (output, limit)))
@@ -124,7 +127,7 @@ class _Caps:
         return Operation("relu", (_sum([_times(steepness, difference), Number(-0.01)]),))
 
     def _restated(self, node: Node, fixed: dict[str, Node]) -> Node:
-        """With each output's formula so far in place of its name. One that the model omits is at its safe value."""
+        """Replace each output's name with its formula so far, or with its safe value if the model omits it."""
         if isinstance(node, Operation):
             return replace(node, operands=tuple(self._restated(part, fixed) for part in node.operands))
         if isinstance(node, Name) and node.name in self._config.outputs:
@@ -138,11 +141,11 @@ class _Caps:
         return name in self._config.inputs and self._config.inputs[name].switched
 
 
-def _alternatives(excuses: list[Node]) -> list[list[Node]]:
+def _alternatives(exemptions: list[Node]) -> list[list[Node]]:
     """A case for each alternative of `when`, since a cap for each is easier to prove than one for all."""
-    if len(excuses) == 1 and isinstance(excuses[0], Operation) and excuses[0].operator == "and":
-        return [case for part in excuses[0].operands for case in _alternatives([part])]
-    return [excuses]
+    if len(exemptions) == 1 and isinstance(exemptions[0], Operation) and exemptions[0].operator == "and":
+        return [case for part in exemptions[0].operands for case in _alternatives([part])]
+    return [exemptions]
 
 
 def _plain(condition: Node, denied: bool = False) -> Node:
@@ -162,14 +165,14 @@ def _plain(condition: Node, denied: bool = False) -> Node:
 
 
 def _slope(node: Node, name: str) -> float:
-    """How a sum changes with one name. The proof finds out if it is no sum."""
+    """The coefficient of a name in a linear formula. If the formula is not linear, the proof will fail."""
     names = list(dict.fromkeys(use.name for use in names_in(node)))
     value = evaluator(node, names)
     return float(value([float(each == name) for each in names]) - value([0.0] * len(names)))
 
 
 def _without_calls(node: Node) -> Node:
-    """Roughly the same range: each capped output stands for what the network gave."""
+    """Replace each capped output with the network's own, to get a formula whose range is easy to estimate."""
     if not isinstance(node, Operation):
         return node
     if node.operator in ("min", "max", "relu", "linear"):

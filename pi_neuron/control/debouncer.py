@@ -6,7 +6,7 @@ from pi_neuron.timing import NEVER
 
 
 class Debouncer:
-    """A level counts once it has lasted for the settle time. One that lasted is seen even if it has since ended."""
+    """Passes on a level once it has lasted for the settle time, even if it ended before the next `read`."""
 
     def __init__(self, settle_time: float) -> None:
         self._settle_time = settle_time

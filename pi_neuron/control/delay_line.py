@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pi_neuron.timing import INSTANT, NEVER
 
-# However fast the loop and long the delay, about this many points are kept. The delay is right to 1 part in as many.
+# At most about this many points are kept. Changes closer together than delay / POINTS are merged into one point.
 POINTS = 1024
 
 
@@ -43,7 +43,7 @@ class DelayLine:
         return value + (next_value - value) * (past - start) / (end - start)
 
     def arrivals(self, now: float) -> Iterator[tuple[float, float]]:
-        """Each change that has come through since the last call, as the time at which it did and its value."""
+        """Yield each change whose delay has ended since the last call, as the time of that end and the value."""
         while (at := self.next_change) <= now + INSTANT:
             self._points.popleft()
             yield at, self._points[0][1]

@@ -31,20 +31,20 @@ class Origin(NamedTuple):
 class Derived:
     """One `previous` or `rate` input.
 
-    What follows an output moves only on the regular ticks. Otherwise each extra step would go once more round the
-    loop from that output through the network and back.
+    One that is derived from an output changes only on the regular ticks. Otherwise each extra step would feed that
+    output back through the network once more.
     """
 
     def __init__(self, part: Input, source: Origin, ticks: TickGrid) -> None:
         self.source, self.delay = source, part.derived_delay or ticks.period
         self._combine, self._ticks = part.combine, ticks
-        self.smoothing_ticks = ticks  # on which smoothing asks for a step while it moves
-        self.is_watched = True  # if not, smoothing asks for no steps
+        self.smoothing_ticks = ticks  # the ticks on which to step while smoothing has not settled
+        self.is_watched = True  # false if only a model with a period reads it, so that smoothing needs no steps
         self._filters = Filters(part)
         # A median counts values, so it gets exactly one for each tick.
         self._counts_ticks = part.median > 1
         self._on_ticks_only = source.follows_output or self._counts_ticks
-        # A tick sees an output as the period before left it, which is one period old already.
+        # An output's value comes from the tick before, so it is one period old already.
         is_late = source.is_output and not part.is_rate_of_change
         self._line = DelayLine(max(self.delay - ticks.period, 0.0) if is_late else self.delay)
         self._slope = Slope(part, source.read_at) if part.is_rate_of_change and source.read_at else None
@@ -101,7 +101,7 @@ class Derived:
 class Slope:
     """A sensor's rate of change, from the straight lines between its readings.
 
-    The held value rises in steps, so its own rate would jump between 0 and too much.
+    A sensor's value is a staircase, so its plain difference would jump between 0 and too high a rate.
     """
 
     def __init__(self, part: Input, read_at: Callable[[], float]) -> None:
@@ -112,7 +112,7 @@ class Slope:
         self.ends = NEVER  # when the next reading is overdue
 
     def update(self, now: float, present: float) -> float | None:
-        """None unless readings are arriving."""
+        """Return the rate, or None before the second reading and once the sensor has fallen silent."""
         at = self._read_at()
         if at == self._last_read:
             if now - at <= INSTANT and present != self._last_value:  # a second reading at the same moment
@@ -139,7 +139,7 @@ class Slope:
 
 
 def origins_of(config: Config, readings: Readings, guards: GuardChain) -> dict[str, Origin]:
-    """Every input and output, by name."""
+    """Make an `Origin` for every input and output, by name."""
     origins = {output.name: Origin(partial(getattr, output, "value"), True, True) for output in guards.outputs}
     # Derived inputs go last, since each needs its source.
     for index, (name, part) in sorted(enumerate(config.inputs.items()), key=lambda item: bool(item[1][1].derived_from)):

@@ -48,7 +48,7 @@ class Engine:
         self.time, self.deadline = now, deadline
 
     def step_if_needed(self, now: float) -> bool:
-        """Step, unless that would only repeat the last step. Returns whether it did."""
+        """Step, unless nothing can have changed since the last step. Returns whether it did."""
         if now < self.deadline and not self.readings.reports and not self.readings.has_news:
             return False
         self.step(now)
@@ -61,13 +61,13 @@ class Engine:
             yield self.time
 
     def load(self, model: BoundModel | None) -> None:
-        """Take new weights. No timer is reset, and a memory that the old weights also had carries on."""
+        """Change the model. No timer is reset, and a memory that the old model also had keeps its value."""
         self.model = model
         if model and model.is_timed:
             self.proposer = TimedProposer(self._config, model, self.guards, self.proposer.memories)
         else:
             self.proposer = Proposer(self._config, model)
-        # A model with a period reads the inputs only when it runs, so smoothing need not be followed for its sake.
+        # A model with a period reads the inputs only when it runs, so smoothing needs no steps in between.
         self.readings.unwatched = _unwatched(self._config) if model and model.period else set()
         for index, derived in self.derived.items():
             derived.is_watched = index not in self.readings.unwatched
@@ -76,7 +76,7 @@ class Engine:
         self._changed()
 
     def override(self, index: int, value: float = nan, ends: float = NEVER) -> None:
-        """Without a value, end the output's override."""
+        """Set an output by hand until `ends`. Without a value, end its override."""
         self.outputs[index].override, self.outputs[index].override_ends = value, ends
         self._changed()
 
@@ -123,6 +123,6 @@ class Engine:
 
 
 def _unwatched(config: Config) -> set[int]:
-    """The places of the inputs that no cut-off and no derived input reads."""
+    """The indices of the inputs that no cut-off and no derived input reads."""
     watched = {part.derived_from for part in config.inputs.values()}.union(*(each.watched for each in config.cutoffs))
     return {index for index, name in enumerate(config.inputs) if name not in watched}

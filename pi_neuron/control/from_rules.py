@@ -92,7 +92,7 @@ def _compiled(config: Config, trees: dict[str, Node], kept: Network | None) -> N
     switches = [name for name, span in domain.items() if span.whole]
     used = {use.name for tree in trees.values() for use in names_in(tree)}
     names = [name for name in config.inputs if name in used]
-    if not names:  # a network needs an input, and stops while it is faulted, so take the most harmless
+    if not names:  # a network needs one input, so choose the one whose fault would matter least
         shared = [name for name in kept.input_names if name in config.inputs] if kept else []
         names = [*shared, *settings, *switches, *config.inputs][:1]
     if not names:

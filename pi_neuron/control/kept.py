@@ -1,4 +1,4 @@
-"""What a new controller for some outputs keeps of the present model."""
+"""The part of the present model that stays when rules or tuning replace some of its outputs."""
 
 from collections.abc import Collection
 

@@ -1,4 +1,4 @@
-"""Small changes to a requirement that rounding decides, so that advice can give the exact words to write."""
+"""Variants of a requirement with a small margin, to suggest where it fails only by rounding."""
 
 from collections.abc import Iterator
 from contextlib import suppress

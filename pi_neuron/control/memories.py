@@ -8,7 +8,7 @@ from pi_neuron.control.delay_line import DelayLine
 from pi_neuron.control.filters import LowPass
 from pi_neuron.timing import INSTANT, NEVER
 
-# Anything shorter would let an output reach the network again within the same moment.
+# The shortest delay or smoothing. With less, an output could feed back into the network within one step.
 SHORTEST = 10 * INSTANT
 
 
@@ -17,16 +17,17 @@ class BoundMemory:
     """What one memory holds. Two models whose memories are equal can share them."""
 
     label: int  # a checksum of its source's name and its options, which names it in the history
-    source: int  # its place among the config's inputs, or else its outputs
+    source: int  # the index among the config's inputs, or among its outputs if `of_output`
     of_output: bool
     smoothing: float
     delay: float
-    # A smoothed input never holds still, so it is sampled when the network runs. Otherwise extra steps would count.
+    # Whether the source is read only when the network runs. That is so for a smoothed input, which changes on every
+    # step and would otherwise make the memory depend on the number of steps.
     is_sampled: bool
 
 
 class Memory:
-    """A held value, delayed and then smoothed. Both are exact, so it needs no step between changes of that value."""
+    """A source's value, delayed and then smoothed. Both are solved exactly, so it needs steps only at changes."""
 
     saved = ("held", "start", "start_time")  # what `save` gives: the source's value, and where the smoothing stands
 
@@ -41,7 +42,7 @@ class Memory:
         return isnan(self._present)
 
     def note(self, value: float, at: float) -> None:
-        """The source has this value from now on. NaN is a fault, after which the memory starts afresh."""
+        """Take the value that the source has from `at` on. NaN is a fault, after which the memory starts afresh."""
         if value == self._present:
             return
         if isnan(value):
@@ -94,6 +95,6 @@ def state_names(label: int) -> list[str]:
 
 
 def carried_over(wanted: Sequence[BoundMemory], old: Sequence[Memory]) -> list[Memory]:
-    """The memories of new weights. Any that the old weights also had carries on, so the outputs get no bump."""
+    """Make a new model's memories. Any that the old model also had is reused, so that the outputs do not jump."""
     kept = {memory.bound: memory for memory in old}
     return [kept.get(bound) or Memory(bound) for bound in wanted]

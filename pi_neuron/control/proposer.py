@@ -19,7 +19,7 @@ def with_fallbacks(config: Config, readings: Sequence[float]) -> list[float]:
 
 
 class Proposer:
-    """Runs a model of format 1, or none, on every step."""
+    """Runs a model that has no memories and no period on every step. With no model, it proposes nothing."""
 
     memories: Sequence[Memory] = ()
 

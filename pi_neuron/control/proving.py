@@ -43,7 +43,7 @@ def prove_bound(config: Config, network: Network, seconds: float) -> Proof:
     domains = [requirement_domain(network, config, each) for each in config.requirements]
     verdicts: dict[int, Verdict] = {}
     allowed = dict.fromkeys(range(len(domains)), -inf)
-    # Each gets an equal share, so that a hard one starves no other. Then the hard ones share what is left.
+    # Each requirement first gets an equal share of the time. Those that stay undecided then share what is left.
     for _ in range(2):
         waiting = [index for index in allowed if index not in verdicts or verdicts[index].verdict == "undecided"]
         for place, index in enumerate(waiting):
@@ -63,7 +63,7 @@ def _decided(network: Network, domain: dict[str, InputRange], requirement: Requi
 def _with_advice(
     verdict: Verdict, network: Network, domain: dict[str, InputRange], requirement: Requirement, ends: float
 ) -> Verdict:
-    """If it fails by a hair, name a change that is proved to mend it."""
+    """If a small margin makes a failed requirement provable, add that as advice."""
     if not (verdict.verdict == "broken" or verdict.lacks_margin):
         return verdict
     for line, moved in with_a_margin(requirement):

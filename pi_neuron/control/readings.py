@@ -13,7 +13,7 @@ from pi_neuron.timing import NEVER, TickGrid
 BACKLOG = 4096
 
 Reported = tuple[int, float | PiNeuronError, float]  # (input, value or why there is none, time)
-# Told an input's place and the cause of its fault, or None at its recovery.
+# Called with an input's index and the cause of its fault, or with None for the cause when it recovers.
 OnFault = Callable[[int, str | None], None]
 
 
@@ -21,8 +21,8 @@ class Readings:
     """`values` holds each input's present value in the config's order, or NaN while it is faulted."""
 
     def __init__(self, inputs: Sequence[Input], ticks: TickGrid, on_fault: OnFault) -> None:
-        self.ticks = ticks  # on which smoothing asks for a step while it moves
-        self.unwatched: set[int] = set()  # inputs whose smoothing asks for no steps
+        self.ticks = ticks  # the ticks on which to step while smoothing has not settled
+        self.unwatched: set[int] = set()  # inputs that only a model with a period reads, whose smoothing needs no steps
         self._on_fault = on_fault
         self._filters = [Filters(part) for part in inputs]
         self._smoothed = [

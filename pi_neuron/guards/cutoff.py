@@ -31,13 +31,13 @@ AT_REST = CutoffVerdict(False, False, nan, nan)
 
 
 class CutoffGuard(Guard):
-    """A step's verdict becomes its state only in `follow`, since `reconsider` may change it until then."""
+    """One cut-off. It stores a step's verdict only in `follow`, since `reconsider` may change that until then."""
 
     reason = Reason.cutoff
 
     @classmethod
     def build(cls, setup: Setup) -> Iterator[Self]:
-        # The last guard to speak wins, and that must be the first that the config lists.
+        # A later guard overrules an earlier one, and the config's first cut-off must win. So reverse the order.
         return (cls(cutoff, setup) for cutoff in reversed(setup.config.cutoffs))
 
     def __init__(self, cutoff: Cutoff, setup: Setup) -> None:
@@ -82,8 +82,8 @@ class CutoffGuard(Guard):
     def reconsider(self, now: float, readings: Sequence[float]) -> bool:
         """Judge again, on the values that the outputs are about to get. Returns whether it now forces differently.
 
-        A trip that undoes its own condition stands for `hold`, or else until the next regular tick. So no cut-off
-        lets go twice in a step, the step always ends, and extra steps hurry nothing.
+        A cut-off that makes its own condition false stays tripped for `hold`, or else until the next regular tick.
+        Otherwise it would trip and release without end within one step.
         """
         before = self._verdict or AT_REST
         verdict = self._judge(now, [*readings, *[output.wanted for output in self.watched_outputs]])
@@ -181,7 +181,7 @@ class CutoffGuard(Guard):
 
 
 def _label(cutoff: Cutoff) -> str:
-    """Stands for the condition in the history's column names."""
+    """A short label for the condition, for the history's column names."""
     if cutoff.formula:
         return f"{crc32(cutoff.formula.tidy_text.encode()):08x}"
     return f"{cutoff.input}{'>' if cutoff.direction > 0 else '<'}{cutoff.threshold:g}"

@@ -7,7 +7,7 @@ from pi_neuron.guards.cutoff import CutoffGuard
 
 
 def causes_first(cutoffs: Sequence[CutoffGuard], config: Config) -> list[CutoffGuard]:
-    """The cut-offs that name outputs, each after those that can change what it sees. In a circle, the first listed."""
+    """Sort the cut-offs that name outputs, each after those that can affect it. A cycle keeps the config's order."""
     watchers = [guard for guard in cutoffs if guard.watched_outputs]
     if not watchers:
         return []

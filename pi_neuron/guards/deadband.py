@@ -6,7 +6,7 @@ from pi_neuron.guards.guard import OutputGuard, Setup
 from pi_neuron.guards.output import GuardedOutput
 from pi_neuron.guards.reason import UNBOUND
 
-# Where being on starts a timer or blocks another output, a sigmoid's tail must count as off.
+# The default for an output with a timer or an interlock. A sigmoid never quite reaches 0, so it would never be off.
 DEFAULT_WITH_TIMERS = 0.01
 
 

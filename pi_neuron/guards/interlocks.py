@@ -29,7 +29,7 @@ class Interlocks(Guard):
         }
 
     def apply(self, now: float, readings: Sequence[float]) -> None:
-        # First settle what goes off, so that a swap takes one step in either direction.
+        # Decide what goes off before what comes on, so that two outputs can swap within one step.
         starting = []
         for output, partners in self._partners.items():
             if output.wanted or output.reason is Reason.min_off:

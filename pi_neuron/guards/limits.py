@@ -18,7 +18,7 @@ class Limits(OutputGuard):
     def __init__(self, output: GuardedOutput, setup: Setup) -> None:
         super().__init__(output, setup)
         self._low, self._high = output.part.range_within_limits
-        # Limits that leave out 0 are a floor. A deadband that the config states makes it a floor only while on.
+        # Limits that exclude 0 keep the output on, unless the config also states a deadband.
         self._may_be_off = bool(output.part.stated_deadband) and not self._low <= 0 <= self._high
 
     def apply(self, now: float, readings: Sequence[float]) -> None:
@@ -28,7 +28,7 @@ class Limits(OutputGuard):
             return
         if self._may_be_off and wanted * self._low <= 0:
             if wanted:
-                self.hold(output, 0.0)  # it is asked for less than nothing
+                self.hold(output, 0.0)  # the request is on the other side of 0
             return
         self.hold(output, self._low if wanted < self._low else self._high)
 

@@ -8,7 +8,7 @@ from pi_neuron.guards.output import GuardedOutput
 from pi_neuron.guards.reason import Reason
 from pi_neuron.timing import NEVER
 
-# A ramp through 0 steps over it. Landing on it would count as a switch, and start min_off.
+# A ramp that passes through 0 takes this value there, since exactly 0 would count as off and start min_off.
 NEARLY_ZERO = 1e-12
 
 
@@ -54,7 +54,7 @@ class Slew(OutputGuard):
         if self._low <= reached <= self._high:
             self.hold(output, reached)
         elif self._low <= goal <= self._high:
-            # Limits are the stronger, so a value outside them comes in at once.
+            # Limits overrule slew, so a value outside them jumps to the nearer limit.
             self.hold(output, min(max(reached, self._low), self._high))
             output.reason = Reason.limit
         if output.wanted != goal:

@@ -1,9 +1,10 @@
 """The stop and the latches of a running daemon, kept in a small block of shared memory.
 
-Any process sets a hold by writing one word, which needs no lock, no disk and no other process. The loop obeys the
-words and the supervisor saves them. A hold is stamped with the current round, and each resume begins a new round. It
-takes effect with one write, which releases the rounds before. So it happens whole or not at all, and never undoes a
-hold that came after it.
+A hold is a stop or a latch. Any process sets one by writing a single 32-bit word, which needs no lock, no disk and no
+other process. The loop obeys these words and the supervisor saves them. A "bell" is a named pipe that wakes each.
+
+The word holds a stamp, which is the number of the current round. Each resume begins a new round, and then releases all
+earlier rounds with one write. So a resume happens completely or not at all, and never undoes a hold that came after it.
 """
 
 import json
@@ -140,7 +141,7 @@ class LiveHolds:
             raise StorageError("stop", "it could not be saved yet", advice)
         if overdue:
             advice = "cut the loads' power if they are on, or end the daemon: sudo systemctl stop pi-neuron"
-            raise UnavailableError("stop", "it is in force, but has not been confirmed on the pins", advice)
+            raise UnavailableError("stop", "it is set, but the loop has not confirmed that the pins are safe", advice)
         return False
 
     def snapshot(self) -> Holds:

@@ -23,16 +23,16 @@ def fit_holds(config: Config, holds: Holds) -> tuple[list[Latch], Holds]:
 
     tripped = holds.tripped
     if tripped is None or not {guard.name for guard in guards}.issuperset(tripped):
-        # Nobody knows what had tripped. A cut-off that had not will let go at its first reading, or soon after.
+        # The trips are unknown, so assume them. A cut-off that had not tripped is released by its next readings.
         tripped = tuple(guard.name for guard in guards if guard.cutoff.lingers or guard.name in (tripped or ()))
     return cutoffs + leftovers, Holds(holds.stopped, holds.latches, tripped)
 
 
 def outputs_held_by(latches: Iterable[Latch], config: Config) -> dict[str, float]:
-    """What latches that match no cut-off hold.
+    """The outputs, and their values, that are held by latches whose cut-offs are no longer in the config.
 
-    They have no place in the config's order. So an output is safe where they disagree, with each other or with a
-    cut-off: an old latch against frost must not keep a heater on past its limit.
+    Such latches have no priority. So where they disagree with each other or with a cut-off, the output is held safe:
+    an old latch against frost must not keep a heater on past its limit.
     """
     held: dict[str, float] = {}
     for latch in latches:

@@ -36,7 +36,7 @@ class Latch:
 class Holds:
     stopped: bool = False
     latches: tuple[Latch, ...] = ()
-    # The names of the tripped cut-offs. None while a daemon runs, since a trip costs no write.
+    # The names of the tripped cut-offs. None means unknown, since trips are saved only when the daemon ends.
     tripped: tuple[str, ...] | None = ()
 
 
@@ -59,7 +59,7 @@ def load_holds(folder: Path) -> Holds:
 
 
 class HoldFiles:
-    """As a context, it keeps other savers out, so that an older state never overwrites a newer one."""
+    """Writes the files. As a context manager it locks the folder, so that an old state never replaces a new one."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

@@ -1,4 +1,4 @@
-"""Keeps the loop's guards and the shared holds in step."""
+"""Copies the stop, latches and trips between the loop's guards and the memory that all processes share."""
 
 from pi_neuron.config.schema import Config
 from pi_neuron.control.engine import Engine
@@ -41,6 +41,6 @@ class HoldFollower:
                 self._published[index] = state
 
     def acknowledge(self) -> None:
-        """Call after a tick: the stop that `follow` saw is now on the pins."""
+        """Confirm that the stop which `follow` saw has reached the pins. Call it after a tick."""
         if self._engine.stopped:
             self._holds.note_obeyed(self._stop_seen)

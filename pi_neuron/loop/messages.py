@@ -23,7 +23,7 @@ class Try:
 
 @dataclass(frozen=True)
 class SetInputs:
-    """By each input's place in the config. None means that there is no reading."""
+    """Set inputs, by their index in the config. None means that there is no reading."""
 
     values: dict[int, float | None]
     expiries: dict[int, float] = field(default_factory=dict)  # monotonic, for readings that were old on arrival
@@ -31,7 +31,7 @@ class SetInputs:
 
 @dataclass(frozen=True)
 class Override:
-    """A value of None ends the override."""
+    """Set an output by hand. A value of None ends the override."""
 
     output: int
     value: float | None
@@ -57,7 +57,7 @@ Command = Load | Try | SetInputs | Override | Ping | Restore
 
 @dataclass(frozen=True)
 class Hello:
-    """A loop has taken the connection. Nothing is sent before, or a new loop would obey what is out of date."""
+    """A loop has accepted the connection. Commands wait for this, so that a new loop gets none that is stale."""
 
 
 @dataclass(frozen=True)

@@ -28,9 +28,10 @@ def safe_plan(config: Config) -> SafePlan:
 
 
 def in_safe_order(moves: Iterable[tuple[Callable[[], object], float | None]]) -> None:
-    """Make each move after its delay, then raise the first failure.
+    """Call each function that makes an output safe after its delay, and then raise the first failure.
 
-    One bad pin must not leave the others on. But it may itself be on, so no interlocked output is then switched on.
+    A pin that fails does not keep the others from going safe. But it may still be on, so after a failure no
+    interlocked output is switched on.
     """
     waited, failures = 0.0, list[Exception]()
     for move, delay in sorted(moves, key=lambda pair: -1.0 if pair[1] is None else pair[1]):
@@ -83,7 +84,7 @@ class OpenPins:
             self.writes[index](written[index])
 
     def act(self, now: float) -> None:
-        """The sensors' timed work, which goes on between ticks."""
+        """Do the sensors' timed work, which also goes on between ticks."""
         for source in self._timed:
             if now >= source.due:
                 source.act(now)

@@ -18,7 +18,7 @@ from pi_neuron.loop.ring import Ring
 from pi_neuron.loop.shared_memories import SharedMemories
 
 COARSE_INTERVAL = 5.0
-# Between slower ticks the loop shows that it is alive, so that a freeze is noticed as soon at any rate.
+# The loop shows that it is alive at least this often, so that a freeze is noticed quickly even at a low rate.
 PULSE_INTERVAL = 0.2
 STOPPED, TRIAL, OVERFLOWED, RUNNING, FIRST, RESUMED, TIMED = 1, 2, 4, 8, 16, 32, 64  # bits of `flags`
 ONE_TICK_ONLY = FIRST | RESUMED

@@ -73,7 +73,7 @@ class Ticker:
         if self._heartbeat:
             self._heartbeat(float(self.ticks & 1))
         if now >= self._next_poll:
-            self._do_chores(now, row)
+            self._poll(now, row)
 
     def follow_holds(self) -> None:
         """Take up any stop or resume. It reaches the pins with the next tick."""
@@ -137,7 +137,8 @@ class Ticker:
         self._flags |= STOPPED * self.engine.stopped | TRIAL * in_trial | RUNNING * self._restored
         self._flags |= TIMED * bool(model and model.is_timed)
 
-    def _do_chores(self, now: float, row: bytes) -> None:
+    def _poll(self, now: float, row: bytes) -> None:
+        """Do the work that is needed only a few times a second."""
         self._next_poll = now + POLL_INTERVAL
         self.follow_holds()  # in case a process set a hold and died before it could wake the loop
         for source in self._pins.sources:

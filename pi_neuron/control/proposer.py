@@ -120,7 +120,9 @@ class TimedProposer(Proposer):
         return [fallback if memory.is_empty else memory.at(self._time) for memory, fallback in pairs]
 
     def restore(self, state: Mapping[str, float], now: float, readings: list[float], proposals: list[float]) -> bool:
-        restored = [memory.restore(state) for memory in self.memories]
+        # The memory of a faulted input is empty, as a new one is.
+        empty = [memory for memory in self._of_inputs if isnan(readings[memory.bound.source])]
+        restored = [memory in empty or memory.restore(state) for memory in self.memories]
         proposed = {index for index, proposal in enumerate(proposals) if not isnan(proposal)}
         # Only a model with the same memories and outputs takes over the recorded proposal for the rest of the period.
         if not (restored and all(restored) and proposed == self._driven):

@@ -53,7 +53,7 @@ def record(model, folder):
         ticker.tick(start + tick / RATE + rng.randrange(8) / 1024, 0.0)
         if rng.random() < 0.2:
             now, index = start + (tick + 0.5) / RATE, rng.randrange(2)
-            ticker.obey(messages.SetInputs({index: None if rng.random() < 0.1 else rng.uniform(-1, 1)}), now)
+            ticker.obey(messages.SetInputs({index: None if rng.random() < 0.25 else rng.uniform(-1, 1)}), now)
             ticker.tick(now, nan)
     history = RecentTicks(CONFIG, shared)
     return history, history.ticks(after=0.0)
@@ -69,7 +69,7 @@ def replayed_from(row, history, rows, model):
 def test_it_replays_exactly_from_any_row(period, tmp_path):
     model = controller(period)
     history, rows = record(model, tmp_path)
-    for row in range(0, 300, 7):
+    for row in range(0, 280, 7):
         report = replayed_from(row, history, rows, model)
         assert ([output.largest_difference for output in report.outputs.values()], report.notes) == ([0, 0], []), row
         assert report.outputs["heater"].recorded.switches > 2

@@ -11,7 +11,7 @@ from pi_neuron import files
 from pi_neuron.config.load import load_config
 from pi_neuron.daemon.run import run_daemon
 from pi_neuron.daemon.state_folder import SYSTEM_CONFIG, StateFolder
-from pi_neuron.demos.catalogue import demo_folder
+from pi_neuron.demos.catalogue import demo_folder, new_world
 from pi_neuron.demos.show import show
 from pi_neuron.devices.board.board import BoardChoice
 from pi_neuron.errors import ConflictError
@@ -25,7 +25,7 @@ def demo(arguments: Namespace) -> int:
     log_to_stderr(logging.WARNING)
     port = _usual_or_any_port() if arguments.port is None else arguments.port
     with tempfile.TemporaryDirectory(prefix="pi-neuron-demo-") as state:
-        board = BoardChoice(simulated=not arguments.hardware)
+        board = BoardChoice(simulated=not arguments.hardware, first_readings=new_world(arguments.name).measure())
         return run_daemon(config, StateFolder(Path(state)), board, port, partial(show, arguments.name))
 
 

@@ -61,9 +61,11 @@ class OpenPins:
         self.due = NEVER  # when `act` has work
 
     def open_inputs(self, readings: Readings, wake: Callable[[], None]) -> None:
-        for index, part in enumerate(self._config.inputs.values()):
+        for index, (name, part) in enumerate(self._config.inputs.items()):
             if self._board.simulated and (stimulus := part.simulate(self._board)):
                 self.stimuli[index] = stimulus
+                if name in self._board.first_readings:
+                    stimulus(part.uncalibrated(self._board.first_readings[name]))
             self.sources.append(part.open(self._board, _reporter(readings, index, wake if part.switched else None)))
         self._timed = [source for source in (*self._board.moving_parts, *self.sources) if source.due != NEVER]
         self.act(time.monotonic())

@@ -1,5 +1,6 @@
 """What all demos share: their files, their pages, their worlds, and the real command."""
 
+import csv
 import json
 import re
 import signal
@@ -112,6 +113,9 @@ def test_the_real_demo_is_alive_and_its_hints_work(name, tmp_path):
                 return len(seen) > 1
 
             wait_until(outputs_move)
+            if "temp" in (first := new_world(name).measure()):  # the history begins in the world, not at a default
+                rows = csv.DictReader(http.get("/api/history.csv").text.splitlines())
+                assert next(float(row["temp"]) for row in rows if row["temp"]) == pytest.approx(first["temp"], abs=1)
             follow_hints(welcome)
             _, touched, value = new_world(name).suggestion
             wait_until(lambda: state()["inputs"][touched]["value"] == pytest.approx(value, abs=0.005))

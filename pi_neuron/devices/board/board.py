@@ -1,5 +1,6 @@
 """The board under the drivers. Only the choice of board tells simulation from real control."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ class Board:
     shared: dict[object, Any] = field(default_factory=dict)  # what drivers keep in common, under keys of their own
     moving_parts: list[Any] = field(default_factory=list)  # simulated parts that need timed work, as Sources
     sysfs: Path = Path("/sys")
+    first_readings: Mapping[str, float] = field(default_factory=dict)  # what simulated inputs measure at the start
 
     def close(self) -> None:
         """Release the pins. Outputs keep their level."""
@@ -24,12 +26,13 @@ class BoardChoice:
 
     simulated: bool
     trace: Path | None = None
+    first_readings: Mapping[str, float] = field(default_factory=dict)
 
     def open(self, scratch: Path) -> Board:
         if self.simulated:
             from pi_neuron.devices.board.simulated_pins import SimulatedFactory
 
-            return Board(SimulatedFactory(self.trace), simulated=True)
+            return Board(SimulatedFactory(self.trace), simulated=True, first_readings=self.first_readings)
         from pi_neuron.devices.board.lgpio_pins import open_factory
 
         return Board(open_factory(scratch))

@@ -25,7 +25,7 @@ MOST_STARTS = 3  # an hour, for a compressor
 CHANGES = {"0.6 mass": (0.6, False), "1.8 mass": (1.8, False), "load": (1.0, True)}
 
 
-class StepTest:
+class FixedSteps:
     finished = False
 
     def __init__(self, case: Case) -> None:
@@ -48,7 +48,7 @@ def thermostat(case: Case) -> Thermostat:
 def recording_csv(case: Case, seed: int) -> bytes:
     """All that the tuner learns of the plant: what its sensors read, and what its outputs were set to."""
     programme = case.thermostat_days or [Leg(case.valid[0], sum(seconds for _, seconds in case.step_test))]
-    trace = run(case, case.plant(seed), thermostat(case) if case.thermostat_days else StepTest(case), programme)
+    trace = run(case, case.plant(seed), thermostat(case) if case.thermostat_days else FixedSteps(case), programme)
     columns = {"time": trace.times, "target": trace.set_points, **trace.readings, **trace.values}
     return b"".join([csv_header(list(columns)), *csv_rows(np.column_stack(list(columns.values())).round(4))])
 

@@ -11,14 +11,14 @@ from pi_neuron.cli.table_options import table_options
 from pi_neuron.config.load import load_config
 from pi_neuron.config.schema import Config
 from pi_neuron.control.proving import DEFAULT_SECONDS, prove_bound
-from pi_neuron.errors import InvalidError, require_known
+from pi_neuron.errors import InvalidError
 from pi_neuron.formats.table.reader import read_table
 from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import counted
 from pi_neuron.service.models.admission import bind_file
 from pi_neuron.simulation import replay as run
 from pi_neuron.simulation.comparison import Behaviour, Comparison, compare
-from pi_neuron.simulation.from_table import recording_from
+from pi_neuron.simulation.from_table import recording_from, require_known_columns
 from pi_neuron.simulation.recording import joined
 from pi_neuron.validation import write_duration
 
@@ -35,8 +35,7 @@ def replay(arguments: Namespace) -> None:
         raise InvalidError(f"-o {arguments.output}", "that is the recording, config or model", "choose another name")
     network, candidate = bind_file(model, config)
     options, parts, held = table_options(arguments), [], dict[str, None]()
-    for name in options.columns:
-        require_known("--column", name, "name", ["time", "stopped", *config.inputs, *config.outputs])
+    require_known_columns(options, config)
     for path in arguments.tables:
         table = read_table(path, options)
         parts.append(recording_from(table, config, str(path), arguments.raw))

@@ -20,5 +20,5 @@ def demo_folder(name: str) -> Path:
 
 
 def new_world(name: str) -> World:
-    world: World = importlib.import_module(f"pi_neuron.demos.{name}.world").World()
+    world: World = getattr(importlib.import_module(f"pi_neuron.demos.{name}.world"), f"{name.title()}World")()
     return world

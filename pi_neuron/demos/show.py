@@ -38,7 +38,7 @@ def show(name: str, service: "Service", url: str) -> None:
 
 
 class Player:
-    """Joins a world to the simulated board."""
+    """Gives the outputs to a world, and what its sensors measure to the simulated board."""
 
     def __init__(self, world: World, service: "Service") -> None:
         self._world, self._service = world, service
@@ -85,7 +85,7 @@ class Screen:
 
 
 def _fitted(line: str) -> str:
-    """Without as many of its last items as the terminal has no room for."""
+    """Drop items from the end of the line until it fits the terminal."""
     width = shutil.get_terminal_size().columns - 2  # leaves the cursor, and so a log line, clear of the text
     while len(line) > width and "  " in line:
         line = line.rpartition("  ")[0]

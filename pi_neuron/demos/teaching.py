@@ -1,4 +1,4 @@
-"""What the teacher rules share. Each writes its demo's examples.csv when run as a module."""
+"""Helpers for the demos' `teacher` modules, each of which prints its demo's examples.csv when it is run."""
 
 import csv
 import sys

@@ -1,4 +1,4 @@
-"""What surrounds a demo's simulated board."""
+"""The simulated surroundings of a demo: its outputs act on them, and its sensors measure them."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -7,11 +7,11 @@ Scene = dict[str, Any]
 
 
 class World:
-    """Each demo's `world` module has a subclass of the same name."""
+    """Each demo's `world` module has a subclass that is named after the demo, such as `KettleWorld`."""
 
-    # A change of the model to try, in words and as a JSON Patch.
+    # What the demo suggests when it starts. First a change of the model, in words and as a JSON Patch.
     experiment: tuple[str, list[dict[str, object]]]
-    # An input to set, in words, by name and with its value.
+    # Then an input to set: in words, its name and its value.
     suggestion: tuple[str, str, float]
 
     def advance(self, seconds: float, outputs: Mapping[str, float], touched: Collection[str]) -> dict[str, float]:

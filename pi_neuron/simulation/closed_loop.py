@@ -101,7 +101,7 @@ def _set_points(programme: Sequence[Leg], step: float) -> Iterator[float]:
 
 
 class _MeteredController(Controller):
-    """Also follows the loads between steps, so that a pulse counts for exactly as long as it lasts."""
+    """A controller that also measures the loads between steps, so that a pulse counts for as long as it lasts."""
 
     def __init__(self, config: Config, network: Network | None) -> None:
         super().__init__(config, network)

@@ -23,7 +23,7 @@ class Behaviour:
 
 @dataclass
 class OutputComparison:
-    recorded: Behaviour | None  # none, and so no differences, if the recording lacks this output
+    recorded: Behaviour | None  # None, with no differences, if the recording lacks this output
     replayed: Behaviour
     differing_rows: int
     differing_seconds: float
@@ -42,7 +42,7 @@ class Comparison:
 
 
 def compare(recorded: Recording, replayed: Replayed, config: Config, baseline: Replayed | None = None) -> Comparison:
-    """Set a replay beside the recorded outputs, or beside another replay of the same recording."""
+    """Compare a replay with the recorded outputs, or with another replay of the same recording."""
     times, lasts = recorded.times, recorded.steps.seconds if recorded.steps else recorded.gaps
     seconds = float(lasts.sum())
     for hole in replayed.holes:  # nobody knows what the outputs did in it

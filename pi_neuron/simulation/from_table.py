@@ -9,13 +9,14 @@ import numpy as np
 
 from pi_neuron.config.schema import Config
 from pi_neuron.devices.driver import Input
-from pi_neuron.errors import InvalidError
+from pi_neuron.errors import InvalidError, require_known
 from pi_neuron.formats.table import history_columns
+from pi_neuron.formats.table.options import TableOptions
 from pi_neuron.formats.table.reader import Table
 from pi_neuron.guards.reason import Reason
+from pi_neuron.network.numbers import Array
 from pi_neuron.simulation.recording import (
     PER_OUTPUT,
-    Array,
     Recording,
     Steps,
     memory_columns,
@@ -27,13 +28,19 @@ from pi_neuron.simulation.recording import (
 MOST_ADDED_ROWS = 500_000
 
 
+def require_known_columns(options: TableOptions, config: Config) -> None:
+    """Refuse a `--column` for a name that a recording does not have."""
+    for name in options.columns:
+        require_known("--column", name, "name", ["time", "stopped", *config.inputs, *config.outputs])
+
+
 def recording_from(
     table: Table, config: Config, where: str, raw: bool = False, only: Collection[str] | None = None
 ) -> Recording:
-    """With `raw`, the table holds what the sensors gave, and each input's `calibration` is applied to it.
+    """Read a table's columns into a recording of the config's inputs and outputs.
 
-    With `only`, the table needs just those inputs and outputs, and the others' columns are not read. The silences of
-    a log of changes are then left for the caller to fill.
+    With `raw`, the table holds what the sensors gave, and each input's `calibration` is applied to it. With `only`,
+    just those inputs and outputs are read, and the gaps in a log of changes are left for the caller to fill.
     """
 
     def columns(names: Collection[str], suffix: str = "") -> Array:
@@ -78,7 +85,7 @@ def recording_from(
             since, reason = name + history_columns.SINCE, start.get(name + history_columns.REASON)
             if not (start.get(since, -1) >= 0 and reason in list(Reason) and np.isfinite(value)):
                 refuse(
-                    np.arange(len(times)) == row, since, "the guards' state is not whole", "remove the .since columns"
+                    np.arange(len(times)) == row, since, "the guards' state is incomplete", "remove the .since columns"
                 )
     if history_columns.STEP in table:
         seconds = _columns(table, [history_columns.STEP])[:, 0]
@@ -126,9 +133,9 @@ def _columns(table: Table, names: Sequence[str | None]) -> Array:
 
 
 def _discard_invalid(values: Array, times: Array, part: Input, fill: bool) -> None:
-    """As in the loop, the last valid reading stands in for an invalid one until `max_age`, and then it is a fault.
+    """Put NaN for readings outside `valid` once the last valid one is older than `max_age`, as the loop would.
 
-    Without `fill`, such a reading stays in place, for the input's filters to discard.
+    Until then, `fill` repeats the last valid reading. Without it, they stay for the input's filters to discard.
     """
     if part.valid_range:
         invalid = (values < part.valid_range[0]) | (values > part.valid_range[1])

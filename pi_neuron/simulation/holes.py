@@ -17,14 +17,19 @@ class Hole(NamedTuple):
     faults: list[tuple[float, int]]  # each (seconds after that row, input), earliest first
 
 
+def expected_gap(recording: Recording) -> float:
+    """The seconds between rows that are no sign of a hole. The older part of the daemon's history is thinned."""
+    return max(recording.usual_gap, COARSE_INTERVAL if recording.filtered else 0.0)
+
+
 def find_holes(recording: Recording, config: Config) -> list[Hole]:
     """Find the gaps that are far longer than both the usual spacing of the rows and an input's `max_age`."""
-    usual = max(recording.usual_gap, COARSE_INTERVAL if recording.filtered else 0.0)
-    lives = sorted((max(part.max_age, usual), i) for i, part in enumerate(config.inputs.values()) if part.max_age)
-    if not lives or recording.steps:  # steps say themselves how long they last
+    usual = expected_gap(recording)
+    ages = sorted((max(part.max_age, usual), i) for i, part in enumerate(config.inputs.values()) if part.max_age)
+    if not ages or recording.steps:  # a summarised history gives each step's length
         return []
     gaps = recording.gaps
     return [
-        Hole(row, [(life, index) for life, index in lives if gaps[row] > FAR_LONGER * life])
-        for row in np.flatnonzero(gaps > FAR_LONGER * lives[0][0]).tolist()
+        Hole(row, [(age, index) for age, index in ages if gaps[row] > FAR_LONGER * age])
+        for row in np.flatnonzero(gaps > FAR_LONGER * ages[0][0]).tolist()
     ]

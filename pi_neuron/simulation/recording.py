@@ -13,8 +13,7 @@ from pi_neuron.errors import InvalidError
 from pi_neuron.formats.table import history_columns as column
 from pi_neuron.formats.table.writer import csv_header, csv_rows
 from pi_neuron.guards.chain import GuardChain
-
-Array = NDArray[np.float64]
+from pi_neuron.network.numbers import Array
 
 # For each field that has a column for each output: what follows the output's name in the header.
 PER_OUTPUT = {"values": "", "proposals": column.PROPOSAL, "overrides": column.OVERRIDE, "levels": column.LEVEL}
@@ -22,7 +21,7 @@ BREAK = 0.5  # seconds between one step's end and the next one's start, beyond w
 
 
 class Steps(NamedTuple):
-    """What rows that each sum up a step have, besides a tick's columns."""
+    """The extra columns of a summarised history, in which each row sums up a step of several seconds."""
 
     seconds: Array
     on: Array  # for each output, the share of the step for which its load was on
@@ -62,11 +61,9 @@ class Recording:
     stopped: Array
     starts: dict[int, dict[str, float]] = field(default_factory=dict)  # by row: the cells of `start_columns`
     filtered: bool = True  # the inputs have been through their filters, as in the daemon's own history
-    # With these, a row has the readings and overrides at its time, and the means of the rest over its step.
+    # In a summarised history, a row has the readings and overrides at its start, and the means of the other columns.
     steps: Steps | None = None
-    has_mean_outputs: bool = (
-        False  # each row has the outputs' means until the next, as worked out from a log of changes
-    )
+    has_mean_outputs: bool = False  # resampled from a log of changes: each output is its mean until the next row
 
     def __len__(self) -> int:
         return len(self.times)
@@ -93,7 +90,7 @@ class Recording:
         return self.filtered and not self.steps and self.usual_gap < 1.5 / rate
 
     def to_csv(self, config: Config, header: bool = True, every_column: bool = False) -> Iterator[bytes]:
-        """By default, without the columns that would say nothing."""
+        """The CSV file, in chunks. Unless `every_column` is set, columns that would be empty are left out."""
         columns = {column.TIME: self.times} | dict(zip(config.inputs, self.inputs.T, strict=True))
         for attribute, suffix in PER_OUTPUT.items():
             table = getattr(self, attribute)
@@ -120,14 +117,14 @@ class Recording:
 
 
 def with_steps(rows: Recording, steps: Steps) -> Recording:
-    """The same rows as steps, with a fresh start wherever one does not follow on from the last."""
+    """Make a summarised history of the rows. A gap between two steps counts as a restart."""
     ends = np.append(-np.inf, rows.times + steps.seconds)[:-1]
     starts = {row: dict[str, float]() for row in np.flatnonzero(np.abs(rows.times - ends) > BREAK).tolist()}
     return replace(rows, levels=steps.on, starts=starts, steps=steps)
 
 
 def joined(parts: Sequence[Recording]) -> Recording:
-    """A part that begins by repeating the last row of the one before goes on from it, with no fresh start."""
+    """Join recordings end to end. One that begins with the last row of the one before continues it, with no restart."""
     steps = [part.steps for part in parts if part.steps]
     if 0 < len(steps) < len(parts):
         raise InvalidError("CSV", "some files hold ticks, and some steps that sum them up", "use each kind by itself")

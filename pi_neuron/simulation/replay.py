@@ -14,12 +14,13 @@ from pi_neuron.control.engine import Engine
 from pi_neuron.devices.driver import Input
 from pi_neuron.errors import TooLargeError
 from pi_neuron.formats.table.history_columns import CLOCK
+from pi_neuron.network.numbers import Array
 from pi_neuron.simulation.holes import Hole, find_holes
-from pi_neuron.simulation.recording import Array, Recording
+from pi_neuron.simulation.recording import Recording
 from pi_neuron.simulation.starts import FromRecordedPast, restore_start
 from pi_neuron.timing import INSTANT, NEVER, TickGrid
 
-# Rows that are Python floats at any one time.
+# Rows are turned into Python floats this many at a time, to bound the memory.
 BLOCK = 8192
 # Between the rows of a long log, smoothing is followed in at most this many steps in all.
 MOST_FILTER_STEPS = 1_000_000
@@ -39,7 +40,7 @@ class Replayed:
 
 def replay(recording: Recording, config: Config, model: BoundModel | None, most_steps: float = NEVER) -> Replayed:
     holes = find_holes(recording, config)
-    player = _Player(recording, config, model, holes, most_steps)
+    player = _Replayer(recording, config, model, holes, most_steps)
     for first in range(0, len(recording), BLOCK):
         player.play(first, first + BLOCK)
     player.finish(len(recording) - 1)
@@ -67,15 +68,15 @@ def replay(recording: Recording, config: Config, model: BoundModel | None, most_
 
 
 def _as_recorded(part: Input, filtered: bool) -> Input:
-    """The input without the treatment that its column has had already. Only a hole makes it too old."""
+    """A copy of the input that does not calibrate or filter its column again, and is faulted only by a hole."""
     if part.derived_from:
         return part
     done = {"calibration": None, "valid": part.valid_range, "max_age": part.max_age and NEVER}
     return part.model_copy(update=done | ({"median": 1, "smoothing": 0.0} if filtered else {}))
 
 
-class _Player:
-    """Does to an engine what sensors, requests and restarts did to the loop's."""
+class _Replayer:
+    """Feeds an engine the recorded readings, overrides, stops and restarts, and notes each step that it takes."""
 
     def __init__(
         self, recording: Recording, config: Config, model: BoundModel | None, holes: list[Hole], most_steps: float
@@ -131,7 +132,7 @@ class _Player:
                 self.seen.extend(engine.readings.values)
 
     def finish(self, row: int) -> None:
-        """Run to the end of a row that no other follows on from. A tick ends where it begins."""
+        """Run to the end of the last row before a restart. Only a row of a summarised history has a length."""
         if steps := self._recording.steps:
             end = float(self._recording.times[row] + steps.seconds[row]) - self._offset
             self._run_until(end)
@@ -148,7 +149,7 @@ class _Player:
         engine.readings.ticks = TickGrid(self._filter_rate, now)
         if start and not restore_start(engine, recording, row):
             self.began_afresh = True
-        # A recorded column is the truth, unless it follows from outputs: those are this model's own.
+        # Use a derived input's recorded column, unless it derives from an output, which this model may set differently.
         parts = list(self._config.inputs.values())
         for index, derived in list(engine.derived.items()):
             if self._is_recorded[index] and not derived.source.follows_output:

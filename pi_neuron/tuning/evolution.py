@@ -16,9 +16,9 @@ def evolve(
     size, parents = len(start), POPULATION // 2
     weights = np.log(parents + 0.5) - np.log(np.arange(1, parents + 1))
     weights /= weights.sum()
-    mass = 1 / np.sum(weights**2)  # how many parents they amount to
+    mass = 1 / np.sum(weights**2)  # the effective number of parents
     path_rate = (mass + 2) / (size + mass + 5)
-    # Three times the usual rate, since the runs are short.
+    # The covariance adapts at three times the usual rate, since the runs are short.
     shape_rate = min(0.3, 6 * (mass - 2 + 1 / mass) / ((size + 2) ** 2 + mass))
     mean, step, covariance, path = np.zeros(size), 1.0, np.eye(size), np.zeros(size)
     late_means = []

@@ -1,4 +1,4 @@
-"""Fitting a twin by its error when it runs free.
+"""Fitting a twin by its output error: it predicts the whole recording from the sources, and never sees the reading.
 
 The gains, the offset and each stretch's starting state enter the reading linearly, so least squares finds them
 outright. Only the lags and dead times are searched for.
@@ -63,7 +63,7 @@ class Solution:
 
 
 class Fitter:
-    """With `drift`, the slow changes are ignored. With `hold_out`, so is the end of each stretch."""
+    """Fits responses to samples. It ignores slow changes with `drift`, and the end of each stretch with `hold_out`."""
 
     def __init__(self, samples: Samples, drift: Drift | None = None, hold_out: bool = False) -> None:
         self._step, self._drift = samples.step, drift
@@ -124,7 +124,7 @@ class Fitter:
             likely = sorted(tries, key=lambda shapes: self.solve(shapes).cost)[:count]
             return min((self.refine(shapes, rounds=4) for shapes in likely), key=lambda solution: solution.cost)
 
-        # First all sources alike, or nearly: equal lags would make the starting states hard to tell apart.
+        # First give all sources nearly the same lags. Equal ones would make the starting states hard to tell apart.
         best = best_of(
             [
                 {
@@ -173,7 +173,7 @@ class Fitter:
         return best
 
     def _effect_of(self, name: str, shape: Response) -> Array:
-        """The reading's answer to one source, which is taken to have rested at its first value."""
+        """The reading's response to one source, which is taken to have rested at its first value."""
         return np.concatenate([part[0] + respond(shape, part - part[0], self._step) for part in self._sources[name]])
 
     def _starting_states(self, shapes: Shapes, count: int) -> tuple[Array, Array]:

@@ -1,8 +1,9 @@
 """The controller that the search tunes, as arrays for many candidates at once, and as a model.
 
-It adds a correction to a slow average of its own drive. The correction comes from tanh neurons and a direct path, with
-no biases, on features that are all 0 at rest but for the error. So the drive rests only where the error is 0: there is
-no steady offset. And the average is of what the guards really let through, so there is no wind-up.
+Its drive is a slow average of its own drive, plus a correction. The correction comes from tanh neurons and a linear
+path, with no biases. Their features are the error and some trends, which are 0 in a steady state. So the drive is
+steady only when the error is 0, which is integral action. The average is of what the guards let through, which gives
+anti-windup.
 """
 
 from dataclasses import dataclass
@@ -16,11 +17,11 @@ from pi_neuron.tuning.problem import TuningProblem
 
 HIDDEN = 6
 # The memories, which are each a moving average. Two more follow for each reading in `using`.
-READING, READING_SLOW, DRIVE_FAST, DRIVE_MIDDLE, DRIVE_SLOW, FIRST_WARNING = range(6)
+READING, READING_SLOW, DRIVE_FAST, DRIVE_MIDDLE, DRIVE_SLOW, FIRST_LOAD = range(6)
 # Their names in the model, and the first guess at each one's time constant, in reaction times.
-_READING_NAMES, _DRIVE_NAMES, _WARNING_NAMES = ("now", "lately"), ("now", "lately", "usually"), ("lately", "usually")
+_READING_NAMES, _DRIVE_NAMES, _LOAD_NAMES = ("now", "lately"), ("now", "lately", "usually"), ("lately", "usually")
 _FIRST_TIMES = [0.1, 0.6, 0.3, 1.2]  # the slower ones depend on the plant
-# The features are the error, two trends of the reading, two of the drive, and two of each warning.
+# The features are the error, two trends of the reading, two of the drive, and two of each measured load.
 OWN_FEATURES = 5
 
 
@@ -35,24 +36,24 @@ class Policies:
     relay: Array  # for each relay: its bias, and its weights on the average drive and on the correction
 
 
-class Design:
-    """Turns the search's points into policies."""
+class PolicySpace:
+    """Turns a point of the search, which is a vector of numbers, into a policy or a model."""
 
     def __init__(self, problem: TuningProblem) -> None:
         self._problem = problem
-        warnings = len(problem.goal.using)
-        self.features = OWN_FEATURES + 2 * warnings
-        # The first guess is a PI controller with a little derivative action, and the warnings' full static effect.
+        loads = len(problem.goal.using)
+        self.features = OWN_FEATURES + 2 * loads
+        # The first guess is a PI controller with a little derivative action, and feedforward from the loads.
         integral_time = min(4.0, max(problem.main.lag / problem.reaction_time, 0.5))
-        times = [*_FIRST_TIMES, integral_time, *[1.0, integral_time] * warnings]
-        ahead = [
-            -problem.twin.responses[name].gain * unit / problem.reach for name, unit in problem.warning_units.items()
+        times = [*_FIRST_TIMES, integral_time, *[1.0, integral_time] * loads]
+        feedforward = [
+            -problem.twin.responses[name].gain * unit / problem.reach for name, unit in problem.load_spreads.items()
         ]
-        self._ahead = np.repeat(np.clip(ahead, -1, 1), 2)
-        relays = len(problem.actuators) if any(each.part.switch_thresholds for each in problem.actuators) else 0
+        self._feedforward = np.repeat(np.clip(feedforward, -1, 1), 2)
+        relays = len(problem.actuators) if problem.has_relay else 0
         parts: list[tuple[Array | list[float], float]] = [  # each: the first guess, and how far around it to look
             (np.log(times), 0.4),
-            ([np.log(0.6), -0.8, -0.2, 0.0, 0.0, *[0.0, 0.3] * warnings], 0.3),
+            ([np.log(0.6), -0.8, -0.2, 0.0, 0.0, *[0.0, 0.3] * loads], 0.3),
             (np.tile([-0.1 * (relays - 1), 0.5, 1.0], relays), 0.2),
             (np.random.default_rng(0).standard_normal(HIDDEN * self.features), 0.25),
             (np.zeros(HIDDEN), 0.05),
@@ -66,8 +67,8 @@ class Design:
         problem, count = self._problem, len(points)
         times, direct, relay, hidden, mixing = np.split(points.copy(), self._ends[:-1], axis=1)
         hidden = hidden.reshape(count, HIDDEN, self.features)
-        direct[:, OWN_FEATURES:] *= self._ahead
-        hidden[:, :, OWN_FEATURES:] *= np.abs(self._ahead)
+        direct[:, OWN_FEATURES:] *= self._feedforward
+        hidden[:, :, OWN_FEATURES:] *= np.abs(self._feedforward)
         # More error must always ask for more drive, or the loop could rest away from its set-point.
         direct[:, 0] = np.exp(direct[:, 0]) + np.maximum(-mixing * hidden[:, :, 0], 0).sum(axis=1)
         seconds = problem.period / 2 + problem.reaction_time * np.exp(np.minimum(times, np.log(20)))
@@ -115,8 +116,8 @@ class Design:
             for pair in zip(_DRIVE_NAMES, times[DRIVE_FAST:], strict=False)
         )
         sums += [drive | {name: -weight for name, weight in slow.items()} for drive in (fast, middle)]
-        for index, (name, spread) in enumerate(problem.warning_units.items()):
-            for pair in zip(_WARNING_NAMES, times[FIRST_WARNING + 2 * index :], strict=False):
+        for index, (name, spread) in enumerate(problem.load_spreads.items()):
+            for pair in zip(_LOAD_NAMES, times[FIRST_LOAD + 2 * index :], strict=False):
                 sums.append({signal(name): 1 / spread, signal(name, *pair): -1 / spread})
         sums.append(slow | {"": -sum(each.push * each.low / (each.high - each.low) for each in problem.actuators)})
 

@@ -1,4 +1,4 @@
-"""A goal and its twin, restated in the units in which every plant looks alike."""
+"""A goal and its twin, in the normalised units that the search works in."""
 
 from dataclasses import dataclass
 
@@ -26,11 +26,11 @@ class Actuator:
     response: Response
     low: float
     high: float
-    push: float  # of the whole range on the reading, with its sign. That of the stronger output is 1 or -1
+    push: float  # its whole range's effect on the reading, relative to the stronger output's. Negative if it lowers it
 
     @property
     def shortest_cycle(self) -> float:
-        """The seconds from one start of a relay to the next that are gentle on it."""
+        """The least time from one start of a relay to the next that does not wear it unduly, in seconds."""
         part = self.part
         least = part.min_on + part.min_off
         return (
@@ -39,16 +39,18 @@ class Actuator:
             else min(6 * least, COMPRESSOR_CYCLE + least)
         )
 
-    def slowness(self, gentleness: float) -> float:
-        """The reaction time that this output would allow at best."""
+    def least_reaction_time(self, gentleness: float) -> float:
+        """How quickly a loop can react at best through this output, with its pulses and minimum times."""
         if self.part.switch_thresholds:
             return max((self.part.min_on + self.part.min_off) / 4, self.shortest_cycle * gentleness / 6)
         return (self.part.pulse_period or 0.0) / 2
 
 
 class TuningProblem:
-    """The drive is the sum of each output's share times its push. An error of 1 is what a full drive does in one
-    reaction time.
+    """The plant in normalised units, so that one search suits a motor and a heated floor alike.
+
+    The *drive* joins the goal's outputs into one number: the sum of each one's share times its `push`. The unit of time
+    is `reaction_time`, and the unit of error is how far a full drive moves the reading in that time.
     """
 
     def __init__(self, config: Config, goal: Goal, fit: Fit, gentleness: float) -> None:
@@ -57,20 +59,20 @@ class TuningProblem:
         twin, parts = fit.twin, [config.outputs[name] for name in goal.outputs]
         responses = [twin.responses[name] for name in goal.outputs]
         effects = [each.gain * np.ptp(part.range_within_limits) for each, part in zip(responses, parts, strict=True)]
-        self.reach = max(map(abs, effects))  # of a full drive, on the reading
+        self.reach = max(map(abs, effects))  # how far a full drive moves the reading in the end
         self.actuators = [
             Actuator(name, part, response, *part.range_within_limits, effect / self.reach)
             for name, part, response, effect in zip(goal.outputs, parts, responses, effects, strict=True)
         ]
         self.main = responses[int(np.argmax(np.abs(effects)))]
-        slowest_output = max(each.slowness(gentleness) for each in self.actuators)
+        slowest_output = max(each.least_reaction_time(gentleness) for each in self.actuators)
         # However quick the plant is, the sensor, the loop, the output and the twin's accuracy set a limit.
         self.reaction_time = max(
             max(each.dead_time + SECOND_LAG_SHARE * each.second_lag for each in responses)
             + twin.interval / 2
             + 1 / config.loop.rate,
             slowest_output,
-            min(self.main.lag, float(np.nanmax(fit.times) - np.nanmin(fit.times))) / 300,
+            min(self.main.lag, fit.seconds) / 300,
         )
         self.error_unit = self.reach * self.reaction_time / (self.main.lag + self.reaction_time)
         self.period = max(float(f"{self.reaction_time / STEPS_PER_REACTION:.2g}"), 1 / config.loop.rate)
@@ -79,7 +81,13 @@ class TuningProblem:
         self.usual_drive = sum(
             each.push * (twin.usual[each.name] - each.low) / (each.high - each.low) for each in self.actuators
         )
-        # The drives that hold the ends of the set-point's range, while all else is as usual.
-        ends = goal.set_point_range(config) or (float(np.nanmin(fit.recorded)), float(np.nanmax(fit.recorded)))
-        self.holding_drives = tuple(self.usual_drive + (end - twin.usual_reading) / self.reach for end in ends)
-        self.warning_units = {name: float(np.nanstd(fit.sources[name])) for name in goal.using}
+        self.set_points = goal.set_point_range(config) or fit.recorded_range  # the lowest and the highest
+        # The lowest and highest reading that the outputs can hold, while each measured load is at its mean.
+        self.reachable = [float(twin.usual_reading + (end - self.usual_drive) * self.reach) for end in self.drive_range]
+        self.has_relay = any(part.switch_thresholds for part in parts)
+        # The standard deviation of each measured load, which is an input in `using`.
+        self.load_spreads = {name: float(np.nanstd(fit.sources[name])) for name in goal.using}
+
+    def drive_for(self, reading: float) -> float:
+        """The steady drive that holds this reading, while each measured load is at its mean."""
+        return float(self.usual_drive + (reading - self.twin.usual_reading) / self.reach)

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from pi_neuron.config.schema import Config
-from pi_neuron.errors import InvalidError, require_known
+from pi_neuron.errors import InvalidError
 from pi_neuron.formats.table.options import TableOptions
 from pi_neuron.formats.table.reader import Table, read_table
-from pi_neuron.simulation.from_table import MOST_ADDED_ROWS, recording_from, rows_at
+from pi_neuron.simulation.from_table import MOST_ADDED_ROWS, recording_from, require_known_columns, rows_at
 from pi_neuron.simulation.recording import Recording, joined
+from pi_neuron.tuning.samples import means_between
 
 
 def read_recordings(paths: Sequence[Path], config: Config, options: TableOptions | None = None) -> Recording:
@@ -20,8 +21,8 @@ def read_recordings(paths: Sequence[Path], config: Config, options: TableOptions
     if not paths:
         raise InvalidError("recordings", "there are none", "name a table: `pi-neuron explore` records one")
     needed = [name for goal in config.goals for name in (goal.hold, *goal.outputs, *goal.using)]
-    for name in options.columns if options else ():
-        require_known("--column", name, "name", ["time", "stopped", *config.inputs, *config.outputs])
+    if options:
+        require_known_columns(options, config)
     parts: list[Recording] = []
     for path in paths:
         table = read_table(path, options)
@@ -46,18 +47,15 @@ def _evenly_spaced(changes: Recording) -> Recording:
     even = rows_at(changes, np.searchsorted(times, edges + step / 1000, side="right") - 1, edges)
     for values, means in zip(changes.values.T, even.values.T, strict=True):
         known = np.isfinite(values)
-        total, unknown = (
-            np.diff(np.interp(edges, times, np.cumsum(part * gaps) - part * gaps))
-            for part in (np.where(known, values, 0.0), ~known)
-        )
-        if known.any():  # rounding must not take a mean outside the output's range
-            mean = (total / step).round(9).clip(values[known].min(), values[known].max())
-            means[:-1] = np.where(unknown > step / 1000, np.nan, mean)
+        if known.any():
+            mean, unknown = (means_between(times, part, edges) for part in (np.nan_to_num(values), 1.0 - known))
+            # Rounding must not take a mean outside the output's range.
+            means[:-1] = np.where(unknown > 1e-3, np.nan, mean.round(9).clip(values[known].min(), values[known].max()))
     return replace(even, has_mean_outputs=True)
 
 
 def _require_possible_outputs(table: Table, recording: Recording, config: Config) -> None:
-    """An output that was logged in percent would give a twin that fits well, with a hundredth of the true gain."""
+    """Refuse an output outside its range. One in percent would fit well, with a hundredth of the true gain."""
     for (name, part), values in zip(config.outputs.items(), recording.values.T, strict=True):
         low, high = part.span if all(map(isfinite, part.span)) else part.range_within_limits
         # `limits` may have been narrowed since the recording was made.

@@ -9,24 +9,24 @@ from pi_neuron.network.numbers import Array
 from pi_neuron.tuning.policy import (
     DRIVE_FAST,
     DRIVE_SLOW,
-    FIRST_WARNING,
+    FIRST_LOAD,
     OWN_FEATURES,
     READING,
     READING_SLOW,
-    Design,
     Policies,
+    PolicySpace,
 )
 from pi_neuron.tuning.problem import Actuator, TuningProblem
 from pi_neuron.tuning.scenarios import STEPS, Scenarios
 
-# What each adds to the cost, beside an error of 1 that lasts for one reaction time.
+# The weights in the cost, in which an error of 1 that lasts for one reaction time counts as 1.
 OVERSHOOT, TRAVEL, START, EARLY_START, FIGHTING = 8.0, 0.015, 0.03, 10.0, 0.1
 CYCLE_MARGIN = 1.12  # the real plant may cycle a little sooner than the twin
 FLOAT = np.float32
 
 
-def costs_of(design: Design, points: Array, problem: TuningProblem, scenarios: Scenarios) -> Array:
-    errors, outputs = roll_out(design, design.policies(points), problem, scenarios)
+def costs_of(space: PolicySpace, points: Array, problem: TuningProblem, scenarios: Scenarios) -> Array:
+    errors, outputs = _roll_out(space, space.policies(points), problem, scenarios)
     reactions = problem.period / problem.reaction_time  # in one step
     cost = np.abs(errors).sum(axis=0) * reactions
     cost += OVERSHOOT * (-errors * scenarios.approach[:, None].astype(FLOAT)).max(axis=0)
@@ -42,22 +42,22 @@ def costs_of(design: Design, points: Array, problem: TuningProblem, scenarios: S
     return total
 
 
-def roll_out(
-    design: Design, policies: Policies, problem: TuningProblem, scenarios: Scenarios
+def _roll_out(
+    space: PolicySpace, policies: Policies, problem: TuningProblem, scenarios: Scenarios
 ) -> tuple[Array, list["_Output"]]:
     """The error at each step, for each candidate and scenario, and what the outputs did."""
     shape = len(policies.times), len(scenarios.weights)
-    outputs = [_Output(problem, index, design, policies, scenarios) for index in range(len(problem.actuators))]
+    outputs = [_Output(problem, index, space, policies, scenarios) for index in range(len(problem.actuators))]
     rates = np.broadcast_to(
         -np.expm1(-problem.period / policies.times.T)[:, :, None], (policies.times.shape[1], *shape)
     )
     rates, memory = rates.astype(FLOAT), np.zeros(rates.shape, FLOAT)
     memory[DRIVE_FAST : DRIVE_SLOW + 1] = scenarios.first_drive
-    sources, features = memory.copy(), np.zeros((design.features, *shape), FLOAT)
+    sources, features = memory.copy(), np.zeros((space.features, *shape), FLOAT)
     weights = np.concatenate([policies.hidden, policies.direct[:, None]], axis=1).astype(FLOAT)
     mixing = policies.mixing[:, None].astype(FLOAT)
-    set_points, loads, noise = (each.astype(FLOAT) for each in (scenarios.set_points, scenarios.loads, scenarios.noise))
-    warnings = np.repeat(np.reshape(scenarios.warnings, (-1, STEPS, 1, shape[1])), 2, axis=0).astype(FLOAT)
+    set_point, loads, noise = (each.astype(FLOAT) for each in (scenarios.set_point, scenarios.loads, scenarios.noise))
+    measured_loads = np.repeat(np.reshape(scenarios.measured_loads, (-1, STEPS, 1, shape[1])), 2, axis=0).astype(FLOAT)
     resolution = float(problem.twin.resolution / problem.error_unit)
     mean_noise = noise[::-1] / FLOAT(np.sqrt(max(1.0, problem.period / problem.twin.interval)))
     errors, reading = np.empty((STEPS, *shape), FLOAT), np.zeros(shape, FLOAT)
@@ -67,16 +67,16 @@ def roll_out(
 
     for step in range(STEPS):
         before, reading = reading, sum((output.effect for output in outputs), loads[step])
-        np.subtract(set_points[step], reading, out=errors[step])
+        np.subtract(set_point, reading, out=errors[step])
         # The memories take in all the readings of the period that has just ended.
         sources[READING : READING_SLOW + 1] = sensed((before + reading) / 2 + mean_noise[step])
-        sources[FIRST_WARNING:] = warnings[:, step]
+        sources[FIRST_LOAD:] = measured_loads[:, step]
         memory += rates * (sources - memory)
-        features[0] = set_points[step] - memory[READING]
+        features[0] = set_point - memory[READING]
         features[1] = memory[READING] - memory[READING_SLOW]
         features[2] = sensed(reading + noise[step]) - memory[READING]
         features[3:OWN_FEATURES] = memory[DRIVE_FAST:DRIVE_SLOW] - memory[DRIVE_SLOW]
-        features[OWN_FEATURES:] = sources[FIRST_WARNING:] - memory[FIRST_WARNING:]
+        features[OWN_FEATURES:] = sources[FIRST_LOAD:] - memory[FIRST_LOAD:]
         sums = weights @ features.transpose(1, 0, 2)
         correction = (mixing @ np.tanh(sums[:, :-1]))[:, 0] + sums[:, -1]
         drive = outputs[0].act(step, memory[DRIVE_SLOW], correction, outputs[-1])
@@ -90,7 +90,7 @@ class _Output:
     """One output with its guards, and its effect on the reading."""
 
     def __init__(
-        self, problem: TuningProblem, index: int, design: Design, policies: Policies, scenarios: Scenarios
+        self, problem: TuningProblem, index: int, space: PolicySpace, policies: Policies, scenarios: Scenarios
     ) -> None:
         self.actuator: Actuator = problem.actuators[index]
         self._part, self._period = self.actuator.part, problem.period
@@ -100,7 +100,7 @@ class _Output:
             return np.array(np.broadcast_to(values, shape), FLOAT)
 
         self._bias, self._average, self._correction = (
-            full(each[:, None]) for each in design.output_weights(policies, index)
+            full(each[:, None]) for each in space.output_weights(policies, index)
         )
         self._first = full(np.clip(scenarios.first_drive / self.actuator.push, 0, 1))
         self._is_relay = self._part.switch_thresholds is not None

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from pi_neuron.config.schema import Config
 from pi_neuron.errors import InvalidError
-from pi_neuron.loop.shared_state import COARSE_INTERVAL
 from pi_neuron.network.numbers import Array
-from pi_neuron.simulation.holes import FAR_LONGER
+from pi_neuron.simulation.holes import FAR_LONGER, expected_gap
 from pi_neuron.simulation.recording import Recording
+from pi_neuron.tuning.sensor import noise_and_resolution, usual_interval, without_glitches
 
 EXPLORE = "`pi-neuron explore` records what is needed"
 # A longer recording is averaged down to this many samples, in at most this many stretches.
@@ -20,16 +20,17 @@ MOST_SAMPLES, MOST_STRETCHES = 16_000, 16
 FEWEST_SAMPLES, SAMPLES_PER_MOVE = 20, 20
 # A log that has a row only when something changes has long gaps. Only one this rare and long is a hole.
 HOLE_QUANTILE = 0.99
-# A test of so few steps can hardly tell the plant's answer from its starting state, so it is taken to start near rest.
+# With so few steps, a plant's response cannot be told from its starting state, so it is taken to start near rest.
 FEW_MOVES = 2
 MANY_MOVES = 16  # of one output. So many are no step test, but a thermostat or another controller at work
-# A lone reading is a glitch if it leaps there and back by this many times what nearly all other rows change by.
-GLITCH = 20
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """An unbroken part of the recording. A source's sample is its mean over the step that follows the reading's."""
+    """An unbroken part of the recording. A source is an output or another input that moves the reading.
+
+    Each sample of a source is its mean from the reading of the same index until the next.
+    """
 
     start: float
     reading: Array
@@ -64,14 +65,15 @@ def column_of(recording: Recording, config: Config, name: str) -> Array:
         return np.where((low <= values) & (values <= high), values, np.nan)
     index = list(config.outputs).index(name)
     levels = recording.levels[:, index]
-    # Rows that are further apart than the pulses would catch the relay on or off by chance, unless they sum it up.
+    # Use a `slow_pwm` relay's own state only if the rows are close enough to show its pulses, or hold its mean.
     period = config.outputs[name].pulse_period or 0.0
     shows_pulses = period > 0 if recording.steps else recording.usual_gap < period / 20
     return levels if shows_pulses and np.isfinite(levels).all() else recording.values[:, index]
 
 
 def sample(recording: Recording, config: Config, held: str, sources: Sequence[str]) -> Samples:
-    reading, gaps = _without_glitches(column_of(recording, config, held)), recording.gaps
+    """Resample the longest unbroken parts of the recording, for the held input and each source."""
+    reading, gaps = without_glitches(column_of(recording, config, held)), recording.gaps
     columns = {name: column_of(recording, config, name) for name in sources}
     for name, values in {held: reading, **columns}.items():
         if np.isnan(values).all():
@@ -82,7 +84,7 @@ def sample(recording: Recording, config: Config, held: str, sources: Sequence[st
     clock = np.cumsum(gaps) - gaps  # time with the restarts cut out, so that it never goes back
     lengths = np.array([clock[rows[-1]] - clock[rows[0]] for rows in runs])
     kept = np.sort(np.argsort(-lengths)[:MOST_STRETCHES])
-    # Averaging must not blur an output's switches. Where there are too many for that, the latest will do.
+    # Averaging must not blur an output's switches. If there are too many for that, keep only the latest share.
     moving = columns[sources[0]]
     if recording.steps and sources[0] in config.outputs:  # steps have averaged a relay's pulses already
         moving = recording.values[:, list(config.outputs).index(sources[0])]
@@ -103,16 +105,16 @@ def sample(recording: Recording, config: Config, held: str, sources: Sequence[st
     for rows in runs:
         times = clock[rows]
         edges = times[0] + step * np.arange(int((times[-1] - times[0]) / step + 1e-6) + 1)
-        means = {name: _means(times, values[rows], edges) for name, values in columns.items()}
+        means = {name: means_between(times, values[rows], edges) for name, values in columns.items()}
         readings = np.interp(edges[:-1], times, reading[rows])
         if step > 2 * recording.usual_gap:
-            readings[1:] = _means(times, reading[rows], edges[1:] - step / 2 + recording.usual_gap / 2)
+            readings[1:] = means_between(times, reading[rows], edges[1:] - step / 2 + recording.usual_gap / 2)
         start = float(recording.times[rows[0]] - recording.times[0])
         stretches.append(Stretch(start, readings, means))
-    interval = config.inputs[held].reading_interval or _usual_interval(recording, clock, reading)
+    interval = config.inputs[held].reading_interval or usual_interval(recording, clock, reading)
     longest = max(runs, key=len)
     # One row for each of the sensor's readings, since the loop may have recorded each many times.
-    noise, resolution = _noise(reading[longest[:: max(1, round(interval / recording.usual_gap))]])
+    noise, resolution = noise_and_resolution(reading[longest[:: max(1, round(interval / recording.usual_gap))]])
     moves = max(count_moves(np.concatenate([each.sources[name] for each in stretches])) for name in sources)
     sample_noise = float(np.sqrt((noise**2 + resolution**2 / 12) / max(1.0, step / max(interval, recording.usual_gap))))
     used = sum(map(len, runs))
@@ -131,51 +133,19 @@ def count_moves(source: Array) -> int:
     return moves
 
 
-def _without_glitches(readings: Array) -> Array:
-    """Put NaN for each lone reading that is far from both its neighbours, such as a DS18B20's 85 °C after a reset."""
-    changes = np.diff(readings)
-    sizes = np.abs(changes[np.abs(changes) > 0])
-    if not len(sizes):
-        return readings
-    is_leap = np.abs(changes) > GLITCH * np.quantile(sizes, 0.9)
-    is_glitch = is_leap[:-1] & is_leap[1:] & (changes[:-1] * changes[1:] < 0)
-    return np.where(np.pad(is_glitch, 1), np.nan, readings)
-
-
 def _unbroken_runs(recording: Recording, rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:
     """Split the usable rows at each restart, stop, hole and lasting fault. A few faulted rows are bridged."""
     if len(rows) < 2:
         return []
     gaps = recording.gaps
-    usual = max(recording.usual_gap, COARSE_INTERVAL if recording.filtered else 0.0)
-    longest = FAR_LONGER * max(usual, np.quantile(gaps, HOLE_QUANTILE, method="lower"))
+    longest = FAR_LONGER * max(expected_gap(recording), float(np.quantile(gaps, HOLE_QUANTILE, method="lower")))
     interruptions = np.cumsum(recording.fresh_starts | (recording.stopped != 0))
     breaks = (np.diff(interruptions[rows]) > 0) | (np.diff(recording.times[rows]) > longest)
     return [rows[start:end] for start, end in pairwise([0, *(np.flatnonzero(breaks) + 1), len(rows)])]
 
 
-def _means(times: Array, values: Array, edges: Array) -> Array:
+def means_between(times: Array, values: Array, edges: Array) -> Array:
     """The mean between each two edges, of values that hold until the next row."""
     area = np.concatenate([[0.0], np.cumsum((values[:-1] - values[0]) * np.diff(times))])
     means: Array = values[0] + np.diff(np.interp(edges, times, area)) / np.diff(edges)
     return means
-
-
-def _usual_interval(recording: Recording, clock: Array, reading: Array) -> float:
-    """How often a sensor with no `every` reported, as far as its changes show."""
-    changed = clock[1:][np.abs(np.diff(reading)) > 0]
-    between = np.quantile(np.diff(changed), 0.1) if recording.filtered and len(changed) > 1 else 0.0
-    return max(float(between), recording.usual_gap)
-
-
-def _noise(readings: Array) -> tuple[float, float]:
-    """The standard deviation of the sensor's noise, and the steps in which it reads."""
-    changes = np.abs(np.diff(readings))
-    smallest = changes[changes > 1e-9 * np.abs(readings).max()].min(initial=np.inf)
-    counts = changes / smallest
-    is_stepped = np.isfinite(smallest) and np.mean(np.abs(counts - counts.round()) < 0.1) > 0.95
-    resolution = float(smallest) if is_stepped else 0.0
-    # A second difference removes the signal's slope. Its largest values are left out, as they may be real bends.
-    bends = np.sort(np.diff(readings, 2) ** 2)
-    variance = np.mean(bends[: max(1, len(bends) * 98 // 100)]) / 6 / 0.87 if len(bends) else 0.0
-    return float(np.sqrt(max(variance - resolution**2 / 12, 0.0))), resolution

@@ -8,10 +8,10 @@ from pi_neuron.network.numbers import Array
 from pi_neuron.tuning.problem import TuningProblem
 from pi_neuron.tuning.twin import respond
 
-# Most plants are near the twin. The others have these times its mass, and count for less.
+# This many plants are close to the twin. Four more have a very different mass, and count for less in the cost.
 NEAR, MASSES, FAR_WEIGHT = 12, (0.55, 0.6, 1.8, 2.0), 0.25
 STEPS = 320
-HIDDEN_DELAY = 0.05
+HIDDEN_DELAY = 0.05  # the largest `hidden_delay`
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ class Scenarios:
     hidden_delay: Array  # the share of the twin's second lag that is really dead time
     rounding: Array  # from 0 to 1, so that dead times in whole periods are right on average
     first_drive: Array
-    set_points: Array
+    set_point: Array
     approach: Array  # 1 or -1 while the reading heads for a new set-point, and so could overshoot. Else 0
     loads: Array  # what all else adds to the reading
     noise: Array
-    warnings: list[Array]  # each reading in `using`, in its own unit
+    measured_loads: list[Array]  # each input in `using`, in its standard deviations
 
 
 def draw_scenarios(problem: TuningProblem, rng: np.random.Generator) -> Scenarios:
@@ -47,7 +47,8 @@ def draw_scenarios(problem: TuningProblem, rng: np.random.Generator) -> Scenario
         return factors
 
     def drives() -> Array:
-        anywhere = np.interp(rng.random(count), (0, 1), np.clip(problem.holding_drives, *near_ends))
+        ends = np.clip([problem.drive_for(each) for each in problem.set_points], *near_ends)
+        anywhere = np.interp(rng.random(count), (0, 1), ends)
         usual = problem.usual_drive * rng.uniform(0.6, 1.4, count)
         mixed: Array = np.clip(np.where(rng.random(count) < 0.5, anywhere, usual), *near_ends)
         return mixed
@@ -66,14 +67,14 @@ def draw_scenarios(problem: TuningProblem, rng: np.random.Generator) -> Scenario
     held = first_drive + change / full
     load = np.clip(held + rng.choice([-1, 1], count) * rng.uniform(0.05, 0.3, count), *near_ends) - held
     response = problem.main.step(times - load_at + reaction_time / 2) / problem.main.gain
-    loads, warnings = -load * full * response, []
-    for name, unit in problem.warning_units.items():
+    loads, measured_loads = -load * full * response, []
+    for name, unit in problem.load_spreads.items():
         traces = _stretches_of(problem, name, count, rng)
         loads += (
             np.column_stack([respond(twin.responses[name], trace, problem.period) for trace in traces])
             / problem.error_unit
         )
-        warnings.append(traces.T / unit)
+        measured_loads.append(traces.T / unit)
 
     return Scenarios(
         np.array([1.0] * NEAR + [FAR_WEIGHT] * len(MASSES)),
@@ -83,11 +84,11 @@ def draw_scenarios(problem: TuningProblem, rng: np.random.Generator) -> Scenario
         rng.uniform(0, HIDDEN_DELAY, count),
         (rng.permutation(count) + 0.5) / count,
         first_drive,
-        np.broadcast_to(change, (STEPS, count)),
+        change,
         approach,
         loads,
         twin.noise / problem.error_unit * rng.standard_normal((STEPS, count)),
-        warnings,
+        measured_loads,
     )
 
 

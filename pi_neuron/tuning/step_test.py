@@ -23,9 +23,9 @@ FIRST_SHARE = 0.5  # of full power
 PATIENT_CYCLES, LEAST_PATIENCE, MOST_PATIENCE = 10, 1200.0, 4 * 3600.0
 # In reaction times: a push or a rest, the longest of either, and an output's whole test.
 STEP, LONGEST_STEP, WHOLE_TEST = 3.0, 12.0, 9.0
-ENOUGH_TRAVEL = 15  # of all pushes together, in clear changes
+ENOUGH_TRAVEL = 15  # how far all pushes together must move the reading, in multiples of the least clear change
 MOST_PUSHES = 6
-COAST_MARGIN = 1.5
+COAST_MARGIN = 1.5  # a push ends when the bound is nearer than this many times the expected coast
 
 
 class StepTest:
@@ -65,7 +65,11 @@ class StepTest:
 
 
 class _GoalTest:
-    """Distances and slopes count as positive in the direction in which the present output pushes."""
+    """Tests each output of one goal. Distances and slopes are positive in the direction in which that output pushes.
+
+    A *push* is a step away from the output's safe value. `_reaction` is the time until the reading clearly moves,
+    `_coast` how far it goes on after a push has ended, and `_travel` how far all the pushes have moved it.
+    """
 
     def __init__(self, config: Config, goal: Goal, inputs: Mapping[str, float], patience: float | None) -> None:
         self._config, self.goal, self._stated_patience = config, goal, patience
@@ -115,7 +119,7 @@ class _GoalTest:
         if not self._direction:
             yield from self._wait_for_room_on_both_sides()
         yield from self._wait_for_room(follows_partner=before > 0)
-        is_drifting = abs(self._trend.level - self._trend.first) > self._clear
+        is_drifting = abs(self._trend.level - self._trend.first) > self._clear_change
         self._drift = self._trend.slope if is_drifting else 0.0
         self._began_inside = self._bounds.low <= self._reading <= self._bounds.high
 
@@ -128,11 +132,14 @@ class _GoalTest:
                 yield from self._push(share)
             self.progress = before + (1 - 0.55 ** (2 * pushes)) / len(self.goal.outputs)
             yield from self._rest(is_first=pushes == 1)
-            is_clear = self._travel >= ENOUGH_TRAVEL * self._clear and self._time - began >= WHOLE_TEST * self._reaction
-            if not part.switch_thresholds:  # as strong as leaves room to coast, three times over
-                new_share = min(max(share * self._ahead / 3 / max(self._coast, self._clear), LEAST_SHARE), 1.0)
+            is_far_enough = self._travel >= ENOUGH_TRAVEL * self._clear_change
+            is_long_enough = self._time - began >= WHOLE_TEST * self._reaction
+            if not part.switch_thresholds:
+                # Size the next push so that it coasts through a third of the room that is left.
+                factor = self._room_ahead / 3 / max(self._coast, self._clear_change)
+                new_share = min(max(share * factor, LEAST_SHARE), 1.0)
                 self._coast, share = self._coast * new_share / share, new_share
-            if (pushes > 1 and is_clear) or self._ahead <= self._coast:
+            if (pushes > 1 and is_far_enough and is_long_enough) or self._room_ahead <= self._coast:
                 break
         self.progress = before + 1 / len(self.goal.outputs)
 
@@ -140,7 +147,7 @@ class _GoalTest:
         """The output may push either way, so rest for as long as that takes the reading away from a near bound."""
         best, best_at = -inf, self._time
         while (room := min(self._room_to(1), self._room_to(-1))) < self._bounds.width / 4:
-            if room > best + self._clear:
+            if room > best + self._clear_change:
                 best, best_at = room, self._time
             if self._time - best_at > self._patience / 10:
                 return
@@ -148,18 +155,18 @@ class _GoalTest:
 
     def _wait_for_room(self, follows_partner: bool) -> Script:
         """Rest until the reading has stopped coasting from what came before, and has room to move."""
-        trend, best, best_at = self._trend, self._ahead, self._time
+        trend, best, best_at = self._trend, self._room_ahead, self._time
         while True:
             slope = self._slope if self._direction else abs(trend.slope)
-            is_coasting = slope * trend.elapsed > self._clear and trend.elapsed < self._patience
-            if self._ahead >= self._bounds.width / 4 and (follows_partner or not is_coasting):
+            is_coasting = slope * trend.elapsed > self._clear_change and trend.elapsed < self._patience
+            if self._room_ahead >= self._bounds.width / 4 and (follows_partner or not is_coasting):
                 return
-            if self._ahead > best + self._clear:
-                best, best_at = self._ahead, self._time
-            elif self._ahead < best:
-                best = self._ahead
+            if self._room_ahead > best + self._clear_change:
+                best, best_at = self._room_ahead, self._time
+            elif self._room_ahead < best:
+                best = self._room_ahead
             if self._time - best_at > self._patience:
-                if self._ahead > 4 * self._clear:
+                if self._room_ahead > 4 * self._clear_change:
                     return
                 room = f"{self._bounds.low:.4g} to {self._bounds.high:.4g}"
                 found = f"{self.goal.hold} stays at {self._reading:.4g} without it, and the test keeps within {room}"
@@ -175,18 +182,18 @@ class _GoalTest:
         """Push until the reading clearly moves. Returns the share of full power that this took."""
         drift, width = self._drift, self._bounds.width
         # The reading may go the wrong way during the dead time, but not far past the bound on that side.
-        wrong_way = min(max(width - self._ahead, width / 16, 4 * self._clear), width / 4)
+        wrong_way = min(max(width - self._room_ahead, width / 16, 4 * self._clear_change), width / 4)
         yield from self._set(share)
         trend, lowest, raised_at = self._trend, 0.0, 0.0
         while True:
             yield
             change = trend.level - trend.first
-            if not self._direction and abs(change - drift * trend.elapsed) > 2 * self._clear:
+            if not self._direction and abs(change - drift * trend.elapsed) > 2 * self._clear_change:
                 self._direction = 1 if change > drift * trend.elapsed else -1
             # A drift in the same direction is not the output's doing.
             moved = self._direction * change - max(self._direction * drift, 0.0) * trend.elapsed
             lowest = min(lowest, moved)
-            if moved - lowest > 2 * self._clear or (self._direction and self._ahead <= 0):
+            if moved - lowest > 2 * self._clear_change or (self._direction and self._room_ahead <= 0):
                 self._reaction, self._travel = trend.elapsed - raised_at, moved - lowest
                 return share
             if -self._direction * change > wrong_way + 2 * abs(drift) * trend.elapsed:
@@ -194,7 +201,7 @@ class _GoalTest:
                 found = f"{self.goal.hold} {went} when it was pushed, and no cut-off stops it on that side"
                 raise self._give_up(found, f"check the wiring and active_low, or give it a cut-off with {side}")
             if trend.elapsed > self._patience:
-                raise self._no_effect(f"{self.goal.hold} did not answer within {write_duration(self._patience)}")
+                raise self._no_effect(f"{self.goal.hold} did not respond within {write_duration(self._patience)}")
             if share < 1 and trend.elapsed > self._patience / 2:
                 share, raised_at = 1.0, trend.elapsed / 2
                 self._want(share)
@@ -206,16 +213,16 @@ class _GoalTest:
             yield
             lowest = min(lowest, self._moved)
             gained, reactions = self._moved - lowest, trend.elapsed / self._reaction
-            if gained > best + self._clear:
+            if gained > best + self._clear_change:
                 best, best_at = gained, reactions
             coast = max(self._coast * min(reactions, 1.0), self._momentum)
-            is_enough = reactions >= STEP and self._travel + gained >= ENOUGH_TRAVEL * self._clear
+            is_enough = reactions >= STEP and self._travel + gained >= ENOUGH_TRAVEL * self._clear_change
             # A reading that has stalled has levelled off, or its probe has fallen out.
             has_stalled = reactions - best_at > STEP
-            if is_enough or has_stalled or reactions >= LONGEST_STEP or self._ahead <= COAST_MARGIN * coast:
+            if is_enough or has_stalled or reactions >= LONGEST_STEP or self._room_ahead <= COAST_MARGIN * coast:
                 break
-        if reactions >= STEP and share >= FIRST_SHARE and best < max(self._clear, self._coast / 8):
-            raise self._no_effect(f"{self.goal.hold} no longer answers")
+        if reactions >= STEP and share >= FIRST_SHARE and best < max(self._clear_change, self._coast / 8):
+            raise self._no_effect(f"{self.goal.hold} no longer responds")
         self._travel += gained
 
     def _rest(self, is_first: bool) -> Script:
@@ -227,25 +234,25 @@ class _GoalTest:
             yield
             moved = self._moved - is_first * max(self._direction * self._drift, 0.0) * trend.elapsed
             peak = max(peak, moved)
-            if peak > rose_to + max(self._clear / 2, peak / 5):
+            if peak > rose_to + max(self._clear_change / 2, peak / 5):
                 rose_to, rose_at = peak, trend.elapsed
             fallen, reactions = peak - moved, trend.elapsed / self._reaction
-            has_turned = fallen > self._clear
-            behind = self._bounds.width - self._ahead
+            has_turned = fallen > self._clear_change
+            behind = self._bounds.width - self._room_ahead
             if has_turned and self._began_inside and behind <= -COAST_MARGIN * self._momentum:
                 break  # or it would fall out of bounds
-            if self._direction * self._drift > 0 and self._ahead <= self._momentum + self._clear:
+            if self._direction * self._drift > 0 and self._room_ahead <= self._momentum + self._clear_change:
                 break  # it drifts out of bounds without this output, so the controller should take over
             if is_first:
                 is_enough = has_turned or trend.elapsed > 2 * max(rose_at, self._reaction)
             else:
-                is_enough = reactions >= STEP and fallen > 3 * self._clear
+                is_enough = reactions >= STEP and fallen > 3 * self._clear_change
             needed = min(2 * max(self._coast, self._direction * (trend.first - start) + peak), self._bounds.width)
-            if (is_enough and self._ahead > needed) or reactions >= LONGEST_STEP:
+            if (is_enough and self._room_ahead > needed) or reactions >= LONGEST_STEP:
                 break
         if is_first:
-            if self._slope > pushed_slope / 2 and not has_turned and peak > 4 * self._clear:
-                raise self._no_effect(f"{self.goal.hold} moves on alike whether it is pushed or not")
+            if self._slope > pushed_slope / 2 and not has_turned and peak > 4 * self._clear_change:
+                raise self._no_effect(f"{self.goal.hold} moves in the same way with and without it")
             self._reaction = max(self._reaction, rose_at / 2)
         elif has_turned:  # the coast after a long push is the better measure: noise may have cut the first one short
             self._reaction = max(self._reaction, rose_at)
@@ -275,13 +282,13 @@ class _GoalTest:
         self.doing = f"{self._name} {f'at {value:g}' if share else 'rests'}, watching {self.goal.hold}"
 
     @property
-    def _clear(self) -> float:
+    def _clear_change(self) -> float:
         """The least change in the reading that is not noise."""
         resolution = self._resolution if self._resolution < inf else 0.0
         return min(max(4 * self._noise, 1.5 * resolution, self._bounds.width / 400), self._bounds.width / 8)
 
     @property
-    def _ahead(self) -> float:
+    def _room_ahead(self) -> float:
         """How far the reading may still go. While the direction is unknown, the better case is assumed."""
         return self._room_to(self._direction) if self._direction else max(self._room_to(1), self._room_to(-1))
 

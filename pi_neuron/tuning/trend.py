@@ -14,7 +14,7 @@ class Trend:
         self._pending: list[tuple[float, float]] = []
         self._readings_per_point = 1
         self.first = self.level = reading  # `level` is the present reading, smoothed
-        self.slope = 0.0  # for each second, over the last quarter of the time
+        self.slope = 0.0  # per second, over the last quarter of the time
 
     @property
     def elapsed(self) -> float:
@@ -36,6 +36,6 @@ class Trend:
         self.level = float(values.mean() + self.slope * times[-1])
 
     def noise(self) -> float:
-        """The standard deviation of one reading, from how the points bend."""
+        """The standard deviation of one reading, from the second differences of the points."""
         bends = np.diff(self._points[:, 1], 2)
         return float(np.std(bends) * np.sqrt(self._readings_per_point / 6))

@@ -58,7 +58,7 @@ class Fit:
     twin: Twin
     times: Array  # seconds from the start of the recording
     recorded: Array
-    followed: Array  # the twin running free, from the sources alone
+    followed: Array  # what the twin predicts from the sources alone
     sources: dict[str, Array]
     error: float  # RMS of the difference
     held_out_error: float  # the same on the last quarter, of a twin that was fitted on the rest
@@ -66,6 +66,14 @@ class Fit:
     held_out_error_without_drift: float | None
     rows_used: int
     rows_left_out: int  # gaps, faults and stops
+
+    @property
+    def recorded_range(self) -> tuple[float, float]:
+        return float(np.nanmin(self.recorded)), float(np.nanmax(self.recorded))
+
+    @property
+    def seconds(self) -> float:
+        return float(self.times[-1] - self.times[0])
 
 
 def respond(response: Response, source: Array, step: float) -> Array:

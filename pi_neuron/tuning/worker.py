@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def work(config: "Config", recording: "Recording", model: bytes | None, gentle: float, seed: int) -> dict[str, Any]:
-    # Imports are work too, so they wait until the priority is low.
+    # Imported here, so that loading them does not compete with the loop: this process's priority is low by now.
     from pi_neuron.formats.model.model_json import loads, to_document
     from pi_neuron.tuning.tune import tune
 

@@ -3,7 +3,7 @@ from itertools import groupby
 import pytest
 
 from pi_neuron import Layer, Network, prove
-from pi_neuron.demos.greenhouse.world import DAY, Weather, World
+from pi_neuron.demos.greenhouse.world import DAY, GreenhouseWorld, Weather
 from tests.demos.closed_loop import ClosedLoop, config_of, retrained, shipped
 
 USUAL, OVERCAST, SUNNY = Weather(), Weather(night=9, noon=11, sunshine=0), Weather(night=10, noon=14, sunshine=40)
@@ -17,7 +17,7 @@ def network(request, tmp_path_factory):
 
 
 def greenhouse(network, target=22, **world):
-    loop = ClosedLoop("greenhouse", World(**world), network)
+    loop = ClosedLoop("greenhouse", GreenhouseWorld(**world), network)
     loop.set("target", target)
     return loop
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 import pi_neuron
-from pi_neuron.demos.kettle.world import World
+from pi_neuron.demos.kettle.world import KettleWorld
 from pi_neuron.simulation.recording import Recording
 from pi_neuron.tuning.step_test import StepTest
 from tests.demos.closed_loop import ClosedLoop, shipped
@@ -25,7 +25,7 @@ def explored(loop):
 
 
 def test_exploring_and_tuning_take_the_overshoot_away():
-    loop = ClosedLoop("kettle", World(), shipped("kettle"))
+    loop = ClosedLoop("kettle", KettleWorld(), shipped("kettle"))
     assert probe_over(loop, 20).max() > 57
     recording = explored(loop)
     assert loop.now < 130
@@ -33,6 +33,6 @@ def test_exploring_and_tuning_take_the_overshoot_away():
 
     network, _ = pi_neuron.tune(loop.config, recording)
     assert loop.config.requirements and pi_neuron.prove(loop.config, network).holds
-    probe = probe_over(ClosedLoop("kettle", World(), network), 90)
+    probe = probe_over(ClosedLoop("kettle", KettleWorld(), network), 90)
     assert probe.max() < 55.7
     assert np.abs(probe[-200:] - 55).max() < 0.3

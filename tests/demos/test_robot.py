@@ -4,7 +4,7 @@ import pytest
 
 from pi_neuron import Layer, Network
 from pi_neuron.demos.robot import room
-from pi_neuron.demos.robot.world import RADIUS, START, World
+from pi_neuron.demos.robot.world import RADIUS, START, RobotWorld
 from tests.demos.closed_loop import ClosedLoop, retrained, shipped
 
 # Each has a wall somewhere to the right.
@@ -19,7 +19,7 @@ def network(request, tmp_path_factory):
 @pytest.mark.parametrize(("power", "latency"), [(0.75, 0.04), (1, 0.04), (1.25, 0.1)], ids=["weak", "usual", "strong"])
 @pytest.mark.parametrize(("position", "heading"), STARTS)
 def test_it_laps_the_room_along_the_wall(network, position, heading, power, latency):
-    world = World(position, heading, power, seed=STARTS.index((position, heading)))
+    world = RobotWorld(position, heading, power, seed=STARTS.index((position, heading)))
     for now in ClosedLoop("robot", world, network, latency).ticks(200):
         assert world.collisions == 0
         assert RADIUS + 0.05 < room.clearance(world.position) < 0.6, now
@@ -29,7 +29,7 @@ def test_it_laps_the_room_along_the_wall(network, position, heading, power, late
 
 
 def test_driving_straight_on_ends_in_a_collision_and_no_lap():
-    world = World()
+    world = RobotWorld()
     ClosedLoop("robot", world, Network(["front"], [Layer([[0], [0]], [0.6, 0.6], "linear")], ["left", "right"])).run(60)
     assert world.collisions > 3
     assert world.laps == 0
@@ -37,7 +37,7 @@ def test_driving_straight_on_ends_in_a_collision_and_no_lap():
 
 @pytest.mark.parametrize("sensor", ["front", "side"])
 def test_a_dead_sensor_stops_both_motors(sensor):
-    loop = ClosedLoop("robot", World(), shipped("robot"))
+    loop = ClosedLoop("robot", RobotWorld(), shipped("robot"))
     loop.run(2)
     assert min(loop.outputs.values()) > 0.3
     loop.touched.add(sensor)  # it falls silent

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from onnx import TensorProto, helper, save
 
-from pi_neuron.demos.kettle.world import World
+from pi_neuron.demos.kettle.world import KettleWorld
 from tests.daemons import AND, COMMAND, XOR, XOR_CONFIG, cli, program
 from tests.docs.pages import PAGES, Page, commands_in, script_of
 
@@ -144,7 +144,7 @@ def test_the_examples_run(page, follow):
 
 def record_the_simulated_kettle(path):
     """Write a step test of the demo's kettle. `explore` would record one in real time, which takes a minute."""
-    kettle, rows = World(), ["time,temp,heater"]
+    kettle, rows = KettleWorld(), ["time,temp,heater"]
     for tick in range(1200):
         heater = float(tick % 400 in range(50, 200))
         rows.append(f"{tick / 10},{kettle.measure()['temp']},{heater}")

@@ -48,7 +48,10 @@ def test_pulses_are_counted_even_if_they_are_quicker_than_the_network():
         (CONFIG, "The autotuned PID"),
         (CONFIG.replace(", valid = [30, 90]", ""), "no `valid` range"),
         (CONFIG + CUTOFF + 'when = "temp > 99"\n' + CUTOFF + 'when = "temp > 40"\nlatch = true', "cutoffs[1] trips"),
-        (CONFIG + '[inputs.lid]\ntype = "remote"\n' + CUTOFF + 'when = "lid"', "lacks what cutoffs[0] watches"),
+        (
+            CONFIG + '[inputs.lid]\ntype = "remote"\n' + CUTOFF + 'when = "lid"',
+            "cannot tell whether cutoffs[0] would trip",
+        ),
     ],
 )
 def test_what_a_user_should_know_is_noted(text, note):

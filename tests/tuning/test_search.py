@@ -6,7 +6,7 @@ import pytest
 from pi_neuron import Controller
 from pi_neuron.tuning.evolution import evolve
 from pi_neuron.tuning.identify import identify
-from pi_neuron.tuning.policy import Design
+from pi_neuron.tuning.policy import PolicySpace
 from pi_neuron.tuning.problem import TuningProblem
 from pi_neuron.tuning.search import train_controller
 from tests.tuning.recordings import PWM, config_for, record, steps
@@ -30,10 +30,10 @@ def test_the_strategy_follows_a_narrow_valley():
 
 @pytest.mark.parametrize("gain", [60, -60])
 def test_whatever_the_weights_the_output_rests_only_where_the_error_is_zero(gain):
-    rng, design = np.random.default_rng(0), Design(problem_for(gain=gain)[1])
+    rng, space = np.random.default_rng(0), PolicySpace(problem_for(gain=gain)[1])
     errors = np.array([-30, -1, -0.01, 0, 0.01, 1, 30])
     for _ in range(50):
-        network = design.network(design.start + 10 * design.spread * rng.standard_normal(len(design.start)))
+        network = space.network(space.start + 10 * space.spread * rng.standard_normal(len(space.start)))
         at_rest = [{"temp": 40, "target": 40 + error, "heater": 0.3} for error in errors]
         outputs = network.predict([[row[port.of or port.name] for port in network.inputs] for row in at_rest])
         assert np.sign((outputs[:, 0] - 0.3).round(9)).tolist() == np.sign(gain * errors).tolist()

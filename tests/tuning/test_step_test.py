@@ -109,7 +109,7 @@ def test_it_stops_heating_when_the_probe_falls_out_on_the_way(tmp_path):
         if run.rows[-1][-1] == 1:
             pot.gains = {"heater": 0}
 
-    with pytest.raises(ConflictError, match="no longer answers"):
+    with pytest.raises(ConflictError, match="no longer responds"):
         run.run(fall_out)
     assert run.recording.values.sum() < 200
 

@@ -29,7 +29,7 @@ def saturation(temp: float) -> float:
     return 6.112 * exp(17.62 * temp / (243.12 + temp))
 
 
-class World(world.World):
+class GreenhouseWorld(world.World):
     suggestion = ("Ask for 26 °C", "target", 26)
 
     def __init__(self, weather: Weather | None = None, inside: float = 25.0, seed: int = 0) -> None:

@@ -13,7 +13,7 @@ FULL_HEAT = 160.0  # how far above the room full power would hold it, if water d
 WATER_LAG, ELEMENT_LAG, DEAD_TIME = 120.0, 2.0, 1.5
 
 
-class World(world.World):
+class KettleWorld(world.World):
     suggestion = ("Ask for 70 °C", "target", 70)
 
     def __init__(self, water: float = 45.0, seed: int = 0) -> None:

@@ -9,7 +9,7 @@ DAY = 20.0  # seconds
 DARKEST, BRIGHTEST = 0.03, 0.9  # what the divider gives
 
 
-class World(world.World):
+class NightlightWorld(world.World):
     suggestion = ("Cover the sensor", "light", 0.05)
 
     def __init__(self) -> None:

@@ -28,7 +28,7 @@ NEAR = 0.4
 TRAIL_STEP, TRAIL_POINTS = 0.05, 200
 
 
-class World(world.World):
+class RobotWorld(world.World):
     suggestion = ("Hold a hand in front of it", "front", 0.15)
 
     def __init__(self, position: complex = START, heading: float = 0.0, power: float = 1.0, seed: int = 0) -> None:

@@ -8,7 +8,7 @@ PRESSES = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)]
 SECONDS_EACH = 1.0
 
 
-class World(world.World):
+class XorWorld(world.World):
     suggestion = ("Hold a button down", "a", 1)
 
     def __init__(self) -> None:

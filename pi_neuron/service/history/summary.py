@@ -6,7 +6,8 @@ import numpy as np
 
 from pi_neuron.config.schema import Config
 from pi_neuron.formats.table import history_columns as column
-from pi_neuron.simulation.recording import BREAK, Array, Recording, Steps, with_steps
+from pi_neuron.network.numbers import Array
+from pi_neuron.simulation.recording import BREAK, Recording, Steps, with_steps
 
 DIGITS = 7  # about what the files' single precision holds
 

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 import orjson
 
+from pi_neuron.network.numbers import Array
 from pi_neuron.service.history.recent import Rows
-from pi_neuron.simulation.recording import Array
 
 FOLDER = "history-summary"
 SHARE = 0.5  # of the cap, at most

@@ -29,7 +29,7 @@ class Findings:
 def findings_for(config: Config, problem: TuningProblem, network: Network) -> Findings:
     predictor = Predictor(config, problem)
     traces = {NETWORK: predictor.run(network)} | {name: predictor.run(peer) for name, peer in predictor.peers().items()}
-    predictions = {name: predictor.judge(trace) for name, trace in traces.items()}
+    predictions = {name: predictor.figures(trace) for name, trace in traces.items()}
     cutoff, lasting = probe_cutoff(config, problem)
     remarks = [
         *notes.on_cutoffs(config, problem, predictor, network, traces[NETWORK]),

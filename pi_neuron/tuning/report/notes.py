@@ -10,7 +10,6 @@ from pi_neuron.network.model import Network
 from pi_neuron.simulation.closed_loop import SimulatedRun
 from pi_neuron.tuning.problem import TuningProblem
 from pi_neuron.tuning.report.prediction import NETWORK, PID, Predictor, SetPointStep, TwinPrediction
-from pi_neuron.tuning.report.twin_plant import reachable
 from pi_neuron.tuning.words import duration, figure, span
 
 AS_WELL = 1.1  # a peer whose mean error is within this factor does as well
@@ -20,9 +19,8 @@ MOST_CUTOFFS_TRIED = 3  # one by one, to name the one that trips
 
 def on_peers(problem: TuningProblem, predictions: Mapping[str, TwinPrediction], trial: SetPointStep) -> Iterator[str]:
     ours = predictions[NETWORK]
-    always_swings = any(each.part.switch_thresholds for each in problem.actuators)
-    if isinf(ours.settling_time) and not always_swings:
-        yield "The network does not settle in this trial. Look at the plot before you use it."
+    if isinf(ours.settling_time) and not problem.has_relay:  # under a relay, the reading always swings
+        yield "The network does not settle in this prediction. Look at the plot before you use it."
     if PID not in predictions:
         yield "There is no PID to compare with, since its relay test did not make the twin swing."
     for name, peer in predictions.items():
@@ -41,15 +39,14 @@ def on_peers(problem: TuningProblem, predictions: Mapping[str, TwinPrediction], 
 
 def on_ranges(config: Config, problem: TuningProblem) -> Iterator[str]:
     goal, unit = problem.goal, config.inputs[problem.goal.hold].unit
-    seen = float(np.nanmin(problem.fit.recorded)), float(np.nanmax(problem.fit.recorded))
+    seen = problem.fit.recorded_range
     if not (wanted := goal.set_point_range(config)):
         yield f"{goal.at} has no `valid` range, so this was tuned for what the recording saw: {span(*seen, unit)}."
         return
-    least, most = reachable(problem)
+    least, most = problem.reachable
     asked = f"The set-point {'is' if wanted[0] == wanted[1] else 'goes from'} {span(*wanted, unit)}"
-    limits = [f"below {figure(least, unit)}"] * (wanted[0] < least) + [f"above {figure(most, unit)}"] * (
-        wanted[1] > most
-    )
+    limits = [f"below {figure(least, unit)}"] if wanted[0] < least else []
+    limits += [f"above {figure(most, unit)}"] if wanted[1] > most else []
     if limits:
         yield f"{asked}, but by the twin, {' and '.join(goal.outputs)} cannot hold {goal.hold} {' or '.join(limits)}."
     slack = 0.1 * (seen[1] - seen[0])
@@ -70,17 +67,19 @@ def on_outputs(config: Config, problem: TuningProblem, cutoff_lasting: float) ->
 
 
 def on_cutoffs(
-    config: Config, problem: TuningProblem, predictor: Predictor, network: Network, free: SimulatedRun
+    config: Config, problem: TuningProblem, predictor: Predictor, network: Network, without_cutoffs: SimulatedRun
 ) -> Iterator[str]:
-    """The figures are those of the controllers alone, so run the network again to see if a cut-off would step in."""
+    """Run the network again with the user's cut-offs, which the figures leave out, and say if one would trip."""
     own = {index: each for index, each in enumerate(config.cutoffs) if each.output in problem.goal.outputs}
     known = {index: each for index, each in own.items() if predictor.can_follow(each)}
     if unknown := [f"cutoffs[{index}]" for index in own if index not in known]:
-        yield f"The twin lacks what {', '.join(unknown)} watches, so it cannot tell whether that would trip."
+        yield f"The twin cannot tell whether {', '.join(unknown)} would trip, since it lacks an input for that."
 
     def first_difference(indices: list[int]) -> float | None:
         trace = predictor.run(network, tuple(known[index] for index in indices))
-        differs = np.any([np.abs(trace.values[name] - values) > 1e-6 for name, values in free.values.items()], axis=0)
+        differs = np.any(
+            [np.abs(trace.values[name] - values) > 1e-6 for name, values in without_cutoffs.values.items()], axis=0
+        )
         return float(trace.times[differs.argmax()]) if differs.any() else None
 
     if known and (time := first_difference(list(known))) is not None:
@@ -89,6 +88,6 @@ def on_cutoffs(
         name = "One of your cut-offs" if culprit is None else f"cutoffs[{culprit}]"
         latches = " It latches, and so holds until a resume." if culprit is not None and known[culprit].latch else ""
         yield (
-            f"{name} trips under the network in this trial.{latches} The figures leave the cut-offs out,"
+            f"{name} trips under the network in this prediction.{latches} The figures leave the cut-offs out,"
             f" and so are wrong from {duration(time) + ' after the step' if time else 'the start'}."
         )

@@ -11,7 +11,7 @@ from pi_neuron.simulation.closed_loop import Leg, Peer, SimulatedRun, run_closed
 from pi_neuron.simulation.scores import score
 from pi_neuron.tuning.peers import PeerPid, Thermostat, autotune, sensible_band
 from pi_neuron.tuning.problem import TuningProblem
-from pi_neuron.tuning.report.twin_plant import TwinPlant, config_for_twin, reachable
+from pi_neuron.tuning.report.twin_plant import TwinPlant, config_for_twin
 
 NETWORK, THERMOSTAT, PID = "network", "thermostat", "autotuned PID"
 LEG_REACTIONS = 50  # the length of each part of a run, in reaction times
@@ -47,7 +47,7 @@ class Predictor:
         cycle = max(each.shortest_cycle for each in problem.actuators)
         seconds = max(LEG_REACTIONS * problem.reaction_time, 5 * cycle)
         self._leg_steps = min(round(seconds / problem.period), MOST_LEG_STEPS)
-        self.trial = _plan(config, problem, self._leg_steps * problem.period)
+        self.trial = _plan(problem, self._leg_steps * problem.period)
 
     def peers(self) -> dict[str, Peer]:
         """The PID is left out if its relay test fails."""
@@ -63,7 +63,7 @@ class Predictor:
         return {cutoff.output, *cutoff.watched} <= {*self._config.inputs, *self._config.outputs}
 
     def run(self, control: Network | Peer, cutoffs: tuple[Cutoff, ...] = ()) -> SimulatedRun:
-        """The trial, from the step on. Before it, the controller has had time to settle at the start."""
+        """Let the controller settle at the first set-point, and return the run from the step on."""
         problem, trial = self._problem, self.trial
         # A set-point that is a number cannot step, so that trial begins at power-on.
         before = [Leg(trial.start, trial.load_at)] if isinstance(problem.goal.at, str) else []
@@ -74,7 +74,7 @@ class Predictor:
         trace = run_closed_loop(config, problem.goal, plant, control, programme, problem.period)
         return _part(self._with_true_pulses(trace), slice(-2 * self._leg_steps, None))
 
-    def judge(self, trace: SimulatedRun) -> TwinPrediction:
+    def figures(self, trace: SimulatedRun) -> TwinPrediction:
         step, load = _part(trace, slice(self._leg_steps)), _part(trace, slice(self._leg_steps, None))
         stepped, loaded = score(step, self._config, tolerance=self.trial.band), score(load, self._config)
         switched = any(each.part.pulse_period or each.part.switch_thresholds for each in self._problem.actuators)
@@ -97,12 +97,11 @@ class Predictor:
         return replace(trace, starts=starts)
 
 
-def _plan(config: Config, problem: TuningProblem, leg: float) -> SetPointStep:
+def _plan(problem: TuningProblem, leg: float) -> SetPointStep:
     """Step the way that the stronger output pushes, within the set-point's range and the plant's reach."""
-    least, most = reachable(problem)
+    least, most = problem.reachable
     low, high = least + 0.05 * (most - least), most - 0.05 * (most - least)
-    seen = float(np.nanmin(problem.fit.recorded)), float(np.nanmax(problem.fit.recorded))
-    wanted = problem.goal.set_point_range(config) or seen
+    seen, wanted = problem.fit.recorded_range, problem.set_points
     low, high = np.clip([low, high], *wanted).tolist()
     direction = float(np.sign(max((each.push for each in problem.actuators), key=abs)))
     target = float(np.clip(np.mean(seen), low + (high - low) / 4, high - (high - low) / 4))
@@ -118,7 +117,7 @@ def _plan(config: Config, problem: TuningProblem, leg: float) -> SetPointStep:
 
 
 def _rounded(value: float, size: float) -> float:
-    """To the second digit of `size`."""
+    """Round the value to the place of the second digit of `size`."""
     return round(value, 1 - int(np.floor(np.log10(size))))
 
 

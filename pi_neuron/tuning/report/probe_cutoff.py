@@ -10,7 +10,6 @@ from pi_neuron.config.schema import Config
 from pi_neuron.errors import InvalidError
 from pi_neuron.formula.parser import parse_condition
 from pi_neuron.tuning.problem import Actuator, TuningProblem
-from pi_neuron.tuning.report.twin_plant import reachable
 from pi_neuron.tuning.words import duration, figure
 
 # The plant may be this many times slower than the twin, from more mass and more loss together, without a trip.
@@ -19,9 +18,9 @@ FULL = 0.9  # of an output's range
 
 
 def probe_cutoff(config: Config, problem: TuningProblem) -> tuple[str, float]:
-    """TOML to add to the end of the config, and the longest that its condition must last.
+    """Return TOML to add to the end of the config, and the seconds of its `for`.
 
-    It is empty if each output has such a cut-off already.
+    The TOML is empty if each output has such a cut-off already.
     """
     goal, twin = problem.goal, problem.twin
     rates = {name for name, part in config.inputs.items() if part.is_rate_of_change and part.derived_from == goal.hold}
@@ -32,10 +31,10 @@ def probe_cutoff(config: Config, problem: TuningProblem) -> tuple[str, float]:
     names = (f"{goal.hold[:50]}_rate{number if number > 1 else ''}" for number in count(1))
     rate = next(name for name in names if name.casefold() not in taken)
 
-    # The most by which noise and the sensor's steps part two readings of a probe that lies still.
+    # The most by which two readings of a steady value can differ, from the sensor's noise and steps.
     scatter = 6 * twin.noise + 1.5 * twin.resolution
     margin = max(min(problem.error_unit, 0.05 * problem.reach), 2 * scatter)
-    slopes = [_slowest_approach(config, problem, each, margin) / SLOWER for each in actuators]
+    slopes = [_slowest_approach(problem, each, margin) / SLOWER for each in actuators]
     delay = max(scatter / min(slopes), problem.reaction_time, 2 * twin.interval)
     # A sudden change, such as a refill, stays in the rate for `delay`.
     lasting = 1.5 * delay + 5 * problem.reaction_time
@@ -58,11 +57,10 @@ def probe_cutoff(config: Config, problem: TuningProblem) -> tuple[str, float]:
     return "\n".join(lines) + "\n", lasting
 
 
-def _slowest_approach(config: Config, problem: TuningProblem, actuator: Actuator, margin: float) -> float:
+def _slowest_approach(problem: TuningProblem, actuator: Actuator, margin: float) -> float:
     """How fast the twin moves at full output, `margin` short of the furthest set-point, on the worst recorded day."""
     fit, direction = problem.fit, float(np.sign(actuator.push))
-    wanted = problem.goal.set_point_range(config) or (np.nanmin(fit.recorded), np.nanmax(fit.recorded))
-    spare = max(direction * end for end in reachable(problem)) - max(direction * end for end in wanted)
+    spare = max(direction * end for end in problem.reachable) - max(direction * end for end in problem.set_points)
     for name, values in fit.sources.items():
         if name not in problem.goal.outputs:
             spare += np.nanmin(direction * fit.twin.responses[name].gain * (values - fit.twin.usual[name]))

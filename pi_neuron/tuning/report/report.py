@@ -80,7 +80,7 @@ def _goal_as_json(found: Findings) -> dict[str, Any]:
 
 
 def _thinned(times: Array, *curves: Array) -> list[list[float | None]]:
-    """Evenly spaced points, and the gaps. Means would hide how far the curves differ."""
+    """Keep evenly spaced points, and every gap. Averaging would hide how far the curves differ."""
     keep = (np.arange(len(times)) % ceil(len(times) / MOST_POINTS) == 0) | np.isnan(times)
     return [[_plain(value) for value in curve[keep].tolist()] for curve in (times, *curves)]
 

@@ -30,7 +30,7 @@ def describe(found: Findings) -> str:
         parts.append("Take note\n" + "\n".join(_indented(note, "- ") for note in found.notes))
     if found.cutoff:
         advice = (
-            "Add this to the end of the config. It latches when an output is at full and the reading hardly answers,"
+            "Add this to the end of the config. It latches when an output is at full and the reading hardly moves,"
             " as it also would at a set-point that is out of reach."
         )
         parts.append(f"A cut-off for a probe that has fallen out\n{_indented(advice)}\n\n{found.cutoff.rstrip()}")
@@ -44,7 +44,7 @@ def _plant(found: Findings) -> Iterator[str]:
         cause = f"{name}, from {low:g} to {high:g}," if name in found.output_ranges else f"Each 1 more of {name}"
         verb, change = "raises" if response.gain > 0 else "lowers", abs(response.gain) * (high - low)
         effect = f"by {figure(change, unit)} in the end (the gain), with a lag of {duration(response.lag)}, a"
-        if response.lag > found.fit.times[-1] - found.fit.times[0]:  # only the ratio of gain to lag is known
+        if response.lag > found.fit.seconds:  # only the ratio of gain to lag is known
             effect = f"by {figure(3600 * change / response.lag, unit)} an hour, and was not seen to level off. It has a"
         lags = f"second lag of {duration(response.second_lag)} and a dead time of {duration(response.dead_time)}"
         yield f"{cause} {verb} {hold} {effect} {lags}."
@@ -55,8 +55,8 @@ def _plant(found: Findings) -> Iterator[str]:
 def _twin(found: Findings) -> Iterator[str]:
     fit, unit = found.fit, found.unit
     left_out = f", leaving out {fit.rows_left_out:,}, such as faults and stops" if fit.rows_left_out else ""
-    length = duration(fit.times[-1] - fit.times[0])
-    moved = figure(float(np.nanmax(fit.recorded) - np.nanmin(fit.recorded)), unit)
+    length = duration(fit.seconds)
+    moved = figure(float(np.ptp(fit.recorded_range)), unit)
     yield f"It was fitted on {fit.rows_used:,} rows over {length}{left_out}. {found.goal.hold} moved over {moved}."
     yield (
         f"Running free, it is off by {figure(fit.error, unit, 2)} (RMS). When it is fitted without the last quarter of"
@@ -64,8 +64,8 @@ def _twin(found: Findings) -> Iterator[str]:
     )
     if fit.held_out_error_without_drift is not None:
         yield (
-            f"Something that was not recorded moved {found.goal.hold} too, so only the quicker changes were used."
-            f" Without that, it is off by {figure(fit.held_out_error_without_drift, unit, 2)} on the last quarter."
+            f"The outputs do not explain all the slow changes of {found.goal.hold}, so only the quicker ones were used."
+            f" On those, it is off by {figure(fit.held_out_error_without_drift, unit, 2)} in the last quarter."
         )
 
 

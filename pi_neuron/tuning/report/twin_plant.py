@@ -9,17 +9,6 @@ from pi_neuron.devices.registry import INPUTS
 from pi_neuron.tuning.problem import TuningProblem
 
 
-def settles_at(problem: TuningProblem, drive: float) -> float:
-    """The reading that a steady drive leads to, while all else is as usual."""
-    return float(problem.twin.usual_reading + (drive - problem.usual_drive) * problem.reach)
-
-
-def reachable(problem: TuningProblem) -> tuple[float, float]:
-    """The lowest and highest reading that the outputs can hold."""
-    low, high = problem.drive_range
-    return settles_at(problem, low), settles_at(problem, high)
-
-
 class TwinPlant:
     """Starts at rest at the reading `start`, and advances up to `steps` times by the network's period."""
 
@@ -31,7 +20,7 @@ class TwinPlant:
         # The twin is linear, so each change of an output adds one step response to the reading's future.
         self._future = np.full(steps + 1, start)
         self._responses = [each.response.step(self._times) for each in problem.actuators]
-        drive = (start - settles_at(problem, 0.0)) / problem.reach
+        drive = problem.drive_for(start)
         self._levels = [
             each.low + (each.high - each.low) * min(max(drive / each.push, 0.0), 1.0) for each in problem.actuators
         ]

@@ -17,6 +17,7 @@ from pi_neuron.tuning.twin import Fit, Response, Twin
 # Shares of the reading's changes that a fit leaves unexplained. Above the first, a load is taken to have drifted. Above
 # the second, a thermostat's cycles are too unclear to be fitted by themselves.
 DRIFTS_ABOVE, UNCLEAR_ABOVE = 0.12, 0.25
+CLOSE_WITHIN = 0.02  # of the reading's standard deviation: a plain fit with less error cannot be bettered
 NOT_LINEAR_ABOVE = 1.5  # an error of this many times the sensor's noise shows a plant that is not quite linear
 
 
@@ -94,7 +95,9 @@ def _fit_to_cycles(best: Solution, samples: Samples, goal: Goal) -> Solution:
     reading steady. A fit that includes the slow changes explains that by far too small a gain and lag.
     """
     moves = max(count_moves(samples.joined(name)) for name in goal.outputs)
-    if moves < MANY_MOVES or goal.using:  # a measured load shows the gain, as the thermostat makes up for it
+    is_close = not best.drift and rms(best.errors) < CLOSE_WITHIN * samples.reading.std()
+    # A load in `using` shows the gain already, by how the thermostat makes up for it.
+    if moves < MANY_MOVES or is_close or goal.using:
         return best
     between_moves = samples.step * len(best.errors) / moves
     time = max(0.2 * between_moves, 3 * samples.step, 0.3 * best.responses[goal.outputs[0]].reaction_time)

@@ -96,8 +96,9 @@ def _fit_to_cycles(best: Solution, samples: Samples, goal: Goal) -> Solution:
     """
     moves = max(count_moves(samples.joined(name)) for name in goal.outputs)
     is_close = not best.drift and rms(best.errors) < CLOSE_WITHIN * samples.reading.std()
-    # A load in `using` shows the gain already, by how the thermostat makes up for it.
-    if moves < MANY_MOVES or is_close or goal.using:
+    # A large load in `using` shows the gain already, by how the thermostat makes up for it.
+    has_large_load = any(best.effects[name].std() > 10 * rms(best.errors) for name in goal.using)
+    if moves < MANY_MOVES or is_close or has_large_load:
         return best
     between_moves = samples.step * len(best.errors) / moves
     time = max(0.2 * between_moves, 3 * samples.step, 0.3 * best.responses[goal.outputs[0]].reaction_time)
@@ -127,7 +128,7 @@ def _twin(best: Solution, samples: Samples, recording: Recording, config: Config
     sensor, responses = config.inputs[goal.hold], dict[str, Response]()
     filtering = 0.0 if recording.filtered else sensor.smoothing + (sensor.median - 1) / 2 * samples.interval
     for name, response in best.responses.items():
-        logging = logging_delay(recording, config, name, samples.interval) if name in config.outputs else 0.0
+        logging = logging_delay(recording, config, name, samples, best) if name in config.outputs else 0.0
         responses[name] = replace(response.longer_lag_first(), dead_time=response.dead_time + filtering + logging)
     usual = {name: float(samples.joined(name).mean()) for name in responses}
     offset = best.offset

@@ -20,14 +20,16 @@ ENOUGH_ROWS_IN_PERIOD = 9  # of a `slow_pwm` output, however short its pulses ar
 MISSES_SLOPES_ABOVE = 0.2  # the share of the changes from one sample to the next that the twin leaves unexplained
 
 
-def logging_delay(recording: Recording, config: Config, name: str, interval: float) -> float:
-    """The seconds by which the rows show an output's changes late, on average. `interval` is that of the sensor."""
+def logging_delay(recording: Recording, config: Config, name: str, samples: Samples, best: Solution) -> float:
+    """The seconds by which the rows show an output's changes late, on average."""
     values = column_of(recording, config, name)
     if not _are_snapshots(recording, values):
         return 0.0
     if _is_on_or_off(values) and len(_changes(values)) >= MANY_MOVES:
-        return recording.usual_gap / 2  # a thermostat may have a sensor of its own, and switch at any time
-    return max(recording.usual_gap - interval, 0.0) / 2  # the loop changes an output when it has a new reading
+        # A thermostat may switch at any time. If it did, the errors in the on-times would have added up in the fit.
+        switches_on_rows = not best.drift and rms(best.errors) < 1.2 * samples.sample_noise
+        return 0.0 if switches_on_rows else recording.usual_gap / 2
+    return max(recording.usual_gap - samples.interval, 0.0) / 2  # the loop changes an output when it has a new reading
 
 
 def require_switches_shown(recording: Recording, config: Config, name: str, samples: Samples, best: Solution) -> None:

@@ -81,6 +81,14 @@ def test_using_gives_the_weather_a_response_of_its_own():
     assert fit.held_out_error < 0.03
 
 
+def test_a_slight_load_in_using_does_not_spoil_a_log_that_misses_the_moments_of_the_switches():
+    pot = {"gain": 120, "lag": 1500, "second_lag": 40, "dead_time": 20, "start": 45, "resolution": 0.0625}
+    full = record(thermostat(45, 0.25), 40_000, noise=0.02, outside=lambda now: 20 + weather(now) / 5, **pot)
+    sparse = {name: values[3::5] for name, values in vars(full).items() if isinstance(values, np.ndarray)}
+    gain, lag, reaction = figures(fit_of(replace(full, **sparse), using=["outside"]))
+    assert (gain / lag, reaction) == pytest.approx((0.08, 60), rel=0.1)
+
+
 def test_gaps_faults_and_stops_are_left_out():
     first, second = record(STEPS, 2100, noise=0.05), record(STEPS, 2100, noise=0.05, start=70)
     first.inputs[[100, 101, 700], 0] = np.nan

@@ -64,6 +64,12 @@ def test_a_thermostat_that_switches_between_the_rows_gives_the_right_twin(start,
     assert gain == pytest.approx(1, abs=0.3)
 
 
+def test_a_thermostat_that_switches_on_the_rows_is_given_no_delay(tmp_path):
+    decide = thermostat(45, 0.25)
+    full = record(lambda now, temp, before: before if now % 20 else decide(now, temp, before), 10_000, **POT)
+    assert figures(tmp_path, RELAY, full, np.arange(0, len(full), 40))[1:] == pytest.approx([1, 1], abs=0.03)
+
+
 @pytest.mark.parametrize(("start", "seconds"), [(45, 60), (20, 60), (20, 120)])
 def test_on_times_that_fall_between_the_rows_are_refused(start, seconds, tmp_path):
     full = under_a_thermostat(start)

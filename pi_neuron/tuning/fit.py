@@ -58,8 +58,9 @@ class Solution:
     def shapes(self) -> dict[str, Response]:
         return {name: replace(response, gain=1.0) for name, response in self.responses.items()}
 
-    def shows_effect_of(self, name: str) -> bool:
-        return bool(self.effects[name].std() > rms(self.errors) / 2)
+    def shows_effect_of(self, name: str, share: float = 0.5) -> bool:
+        """Whether this source moves the reading by more than `share` of the fit's error."""
+        return bool(self.effects[name].std() > share * rms(self.errors))
 
 
 class Fitter:
@@ -110,34 +111,31 @@ class Fitter:
 
     def search(self, runs_away: bool = False) -> Solution:
         """Try a coarse grid of lags, and refine the best. With `runs_away`, the main lag is negative: it grows."""
-        names = list(self._sources)
-        lags = (
-            -self.duration / np.array([0.5, 2, 5, 10]) if runs_away else np.geomspace(3 * self._step, self.duration, 6)
-        )
-        grid = [
-            Response(1.0, lag, abs(lag) * share * (1 - dead_share), abs(lag) * share * dead_share)
-            for lag, share, dead_share in product(lags.tolist(), (0.003, 0.02, 0.1, 0.4), (0.1, 0.7))
-            if abs(lag) * share > self._step / 4
-        ]
+        names, grid = list(self._sources), self._grid(runs_away)
 
         def best_of(tries: list[Shapes], count: int) -> Solution:
             likely = sorted(tries, key=lambda shapes: self.solve(shapes).cost)[:count]
             return min((self.refine(shapes, rounds=4) for shapes in likely), key=lambda solution: solution.cost)
 
-        # First give all sources nearly the same lags. Equal ones would make the starting states hard to tell apart.
-        best = best_of(
-            [
-                {
-                    name: replace(shape, lag=shape.lag * 1.1**index, second_lag=shape.second_lag * 1.1**index)
-                    for index, name in enumerate(names)
-                }
-                for shape in grid
-            ],
-            3,
-        )
+        best = best_of([_alike(shape, names) for shape in grid], 3)
         for name in names[1:]:
             best = best_of([best.shapes, *(best.shapes | {name: shape} for shape in grid)], 2)
         return self.refine(best.shapes)
+
+    def extend(self, known: dict[str, Response]) -> Solution:
+        """A quick, rough fit: keep the `known` shapes, and give all other sources the best one shape of the grid."""
+        others = [name for name in self._sources if name not in known]
+        return min((self.solve(known | _alike(shape, others)) for shape in self._grid()), key=lambda each: each.cost)
+
+    def _grid(self, runs_away: bool = False) -> list[Response]:
+        lags = (
+            -self.duration / np.array([0.5, 2, 5, 10]) if runs_away else np.geomspace(3 * self._step, self.duration, 6)
+        )
+        return [
+            Response(1.0, lag, abs(lag) * share * (1 - dead_share), abs(lag) * share * dead_share)
+            for lag, share, dead_share in product(lags.tolist(), (0.003, 0.02, 0.1, 0.4), (0.1, 0.7))
+            if abs(lag) * share > self._step / 4
+        ]
 
     def refine(self, shapes: Shapes, rounds: int = MOST_ROUNDS, main_lags_only: bool = False) -> Solution:
         """Levenberg-Marquardt, on the logarithms of the lags and dead times."""
@@ -198,3 +196,11 @@ class Fitter:
 
 def rms(values: Array) -> float:
     return float(np.sqrt(np.mean(values**2)))
+
+
+def _alike(shape: Response, names: list[str]) -> dict[str, Response]:
+    """Nearly this shape for each source. Equal lags would make the starting states hard to tell apart."""
+    return {
+        name: replace(shape, lag=shape.lag * 1.1**index, second_lag=shape.second_lag * 1.1**index)
+        for index, name in enumerate(names)
+    }

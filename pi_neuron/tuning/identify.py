@@ -18,6 +18,8 @@ from pi_neuron.tuning.twin import Fit, Response, Twin
 # the second, a thermostat's cycles are too unclear to be fitted by themselves.
 DRIFTS_ABOVE, UNCLEAR_ABOVE = 0.12, 0.25
 CLOSE_WITHIN = 0.02  # of the reading's standard deviation: a plain fit with less error cannot be bettered
+MAY_MATTER_ABOVE = 0.25  # of a rough fit's error: the effect at which another goal's output gets a full search
+NEGLIGIBLE = 0.01  # of the reading's standard deviation: a smaller effect only mimics the errors of a log
 NOT_LINEAR_ABOVE = 1.5  # an error of this many times the sensor's noise shows a plant that is not quite linear
 
 
@@ -60,20 +62,37 @@ def identify(recording: Recording, config: Config, goal: Goal) -> Fit:
 
 
 def _plain_fit(recording: Recording, config: Config, goal: Goal) -> tuple[Samples, Solution]:
-    """Fit with no allowance for drift. Other goals' outputs count as sources if they move the reading."""
-    others = [name for each in config.goals for name in each.outputs if name not in (*goal.outputs, *goal.using)]
-    others = [name for name in others if np.nan_to_num(column_of(recording, config, name)).std() > 0]
-    samples = sample(recording, config, goal.hold, [*goal.outputs, *goal.using, *others])
+    """Fit with no allowance for drift."""
+    samples = sample(recording, config, goal.hold, [*goal.outputs, *goal.using])
     require_movement(samples, config, goal)
     plain = Fitter(samples).search()
-    if idle := [name for name in others if not plain.shows_effect_of(name)]:
-        samples = sample(recording, config, goal.hold, [name for name in plain.responses if name not in idle])
-        plain = Fitter(samples).search()
+    if plain.unexplained > CLOSE_WITHIN:
+        samples, plain = _with_other_outputs(plain, recording, config, goal) or (samples, plain)
     if samples.starts_at_rest:  # unless it plainly did not, as when the log begins with the heater just switched on
         moving = replace(samples, starts_at_rest=False)
         if (other := Fitter(moving).search()).cost < plain.cost / FAR_BETTER:
             return moving, other
     return samples, plain
+
+
+def _with_other_outputs(
+    plain: Solution, recording: Recording, config: Config, goal: Goal
+) -> tuple[Samples, Solution] | None:
+    """Fit again with the outputs of other goals that move this reading, if there are any."""
+    own = list(plain.responses)
+    others = [name for each in config.goals for name in each.outputs if name not in own]
+    if others := [name for name in others if np.nan_to_num(column_of(recording, config, name)).std() > 0]:
+        # A full search gets much slower with each source, so a rough fit picks the ones that may matter.
+        rough = Fitter(sample(recording, config, goal.hold, [*own, *others])).extend(plain.shapes)
+        others = [name for name in others if rough.shows_effect_of(name, MAY_MATTER_ABOVE)]
+    while others:
+        samples = sample(recording, config, goal.hold, [*own, *others])
+        fit, least = Fitter(samples).search(), NEGLIGIBLE * samples.reading.std()
+        shown = [name for name in others if fit.shows_effect_of(name) and fit.effects[name].std() > least]
+        if shown == others:
+            return samples, fit
+        others = shown
+    return None
 
 
 def _allow_for_drift(plain: Solution, samples: Samples, goal: Goal) -> Solution:

@@ -63,6 +63,7 @@ class SharedState:
         body = [f"{width}{code}" for width, code in zip(self._widths, "ddddBHdddddd", strict=True)]
         self.layout = dict(zip(Row._fields, head + body, strict=True))  # struct codes
         self._struct = struct.Struct("=" + "".join(head + body))
+        self._head_size = struct.calcsize("=" + "".join(head))
         self.pack_head, self._pack_body = (struct.Struct("=" + "".join(part)).pack for part in (head, body))
         self.fine = Ring(self._struct.size)  # every tick
         self.coarse = Ring(self._struct.size)  # one tick in each COARSE_INTERVAL
@@ -109,6 +110,10 @@ class SharedState:
 
     def latest(self) -> Row:
         return self.unpack(self.fine.newest())
+
+    def body_of(self, row: bytes) -> bytes:
+        """The part of a packed row that stays the same while nothing happens."""
+        return row[self._head_size :]
 
     def unpack(self, row: bytes) -> Row:
         flat = self._struct.unpack(row)

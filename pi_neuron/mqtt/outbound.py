@@ -44,6 +44,8 @@ class Outbound:
             for index, (name, part) in enumerate(config.outputs.items())
             if part.switch_thresholds
         }
+        self._seen = 0, b""  # the flags and the body of the row that gave `_part_facts`
+        self._part_facts: list[Fact] = []  # of the inputs and outputs
         self._causes = Causes(config)
         self._cause_texts: dict[int, tuple[object, str]] = {}  # by output: the gist, and its words
         self._watched = {
@@ -61,7 +63,8 @@ class Outbound:
 
     def due(self, ending: bool = False) -> list[tuple[str, str]]:
         now, shared = clock.now(), self._service.shared
-        row = shared.latest()
+        packed = shared.fine.newest()
+        row = shared.unpack(packed)
         pulses = self._pulses(row.time)
         # Report a restart of the loop even if it fell between two checks, since it ends overrides and remote values.
         before, self._restarts = self._restarts, shared.restarts
@@ -70,7 +73,10 @@ class Outbound:
         if everything := now >= self._refresh_at:
             self._refresh_at = now + self._options.refresh
             self._cause_texts.clear()
-        facts = [*self._inputs(row), *self._outputs(row), *self._status(row)]
+        # Most checks find the same readings and decisions as the last one, and wording them is the costly part.
+        if (seen := (row.flags, shared.body_of(packed))) != self._seen or everything:
+            self._seen, self._part_facts = seen, [*self._inputs(row), *self._outputs(row)]
+        facts = [*self._part_facts, *self._status(row)]
         if live:  # last, so that nobody sees the old values as available
             facts.append((self._topics.availability, ONLINE, ONLINE))
         else:

@@ -84,7 +84,7 @@ def test_a_trial_has_one_owner_and_one_length_through_reloads_and_sign_ins(xor, 
     slider(first, "Bias").fill("-30")
     first.get_by_label("Length of a trial").select_option("3600")
     slider(first, "Bias").fill("-20")
-    wait_until(lambda: bias_of(xor) == -20)
+    expect(slider(second, "Bias")).to_have_value("-20")
     button(second, "Take over").click()
     slider(second, "Bias").fill("-30")
     wait_until(lambda: bias_of(xor) == -30)

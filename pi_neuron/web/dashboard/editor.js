@@ -92,7 +92,9 @@ export class Editor {
   }
 
   takeOver() {
-    return this.#change(() => call("POST", "trial/take"), { seen: null });
+    // The length comes from the answer, since a move may be sent before the next state arrives.
+    const take = async () => (this.seconds = (await call("POST", "trial/take")).trial.length);
+    return this.#change(take, { seen: null });
   }
 
   tryModel(model, seen = this.seen, partial = false) {

@@ -51,20 +51,15 @@ export function mountTrial(app) {
   const ending = (action) => async () => (await action()) && rest(own);
   const [revert, keep] = [ending(() => editor.revert()), ending(() => editor.keep())];
   const own = el("div.row", { "data-write": true }, length, button("Revert", revert), button("Keep", keep, "primary"));
-  const other = el(
-    "div.row",
-    { "data-write": true },
-    button("Take over", () => {
-      adopt(app.state.trial.length); // now, since a move may come before the next state
-      return editor.takeOver();
-    }),
-  );
+  const takeOver = button("Take over", () => editor.takeOver());
+  const other = el("div.row", { "data-write": true }, takeOver);
   fill(bar, el("p", heading, countdown), own, other);
 
   let adopted;
   /** The next move keeps the length that the trial has, also after a reload or a takeover. */
   function adopt(seconds) {
-    if (editor.busy || adopted === seconds) return;
+    // While changes are under way, a state may still have an earlier length. Before the first one, it cannot.
+    if (adopted === seconds || (editor.busy && adopted !== undefined)) return;
     if (![...length.options].some((option) => Number(option.value) === seconds))
       length.add(new Option(duration(seconds), seconds));
     length.value = editor.seconds = adopted = seconds;

@@ -33,10 +33,11 @@ def swipe(page, track, across, down):
 
 
 def hold_first(page, pattern):
-    """Holds back the first matching request. It goes on when the test continues the route in the list."""
+    """Holds back the first matching request. Returns a function that lets it go on."""
     held = []
     page.route(pattern, lambda route: route.continue_() if held else held.append(route))
-    return held
+    # Playwright reports requests only while it is being called.
+    return lambda: wait_until(lambda: page.title() and held)[0].continue_()
 
 
 def dense(*sizes, heavy=0):
@@ -122,11 +123,11 @@ def test_an_upload_does_not_undo_what_was_kept_after_its_preview(xor, dashboard)
 
 def test_a_candidate_offered_while_the_page_loads_can_be_tried(xor, dashboard):
     page = dashboard(xor)
-    reads = hold_first(page, "**/api/model")
+    release_read = hold_first(page, "**/api/model")
     page.reload()
     upload(page, "and.json", AND)
     expect(button(page, "Try it on the pins")).to_be_visible()
-    reads[0].continue_()
+    release_read()
     button(page, "Try it on the pins").click()
     expect(panel(page, "Trial")).to_contain_text("Your change")
 
@@ -152,21 +153,21 @@ def test_a_download_is_laid_out_as_a_file_and_once_edited_goes_on_without_its_ch
 
 def test_changes_and_uploads_keep_their_order_on_a_slow_link(xor, dashboard):
     page = dashboard(xor)
-    patches = hold_first(page, "**/api/model?trial=*")
+    release_patch = hold_first(page, "**/api/model?trial=*")
     page.get_by_label("Function", exact=True).select_option("relu")
     button(page, "Neuron n1.2").click()
     page.get_by_label("Function", exact=True).select_option("tanh")
-    patches[0].continue_()
+    release_patch()
     expect(panel(page, "Trial")).to_be_visible()
     # Held requests go on only while Playwright is being called.
     wait_until(lambda: page.title() and model_of(xor)["layers"][0]["activation"] == ["relu", "tanh"])
 
-    previews = hold_first(page, "**/api/preview")
+    release_preview = hold_first(page, "**/api/preview")
     upload(page, "older.json", XOR)
     upload(page, "newer.json", AND)
     expect(panel(page, "Model file")).to_contain_text("newer.json would have")
     with page.expect_response("**/api/preview") as late:
-        previews[0].continue_()
+        release_preview()
     late.value.finished()
     button(page, "Try it on the pins").click()
     expect(panel(page, "Network")).to_contain_text("3 parameters")

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import select
 import shlex
 import shutil
 import signal
@@ -196,7 +197,11 @@ class Daemon:
 
 
 def is_alive(process):
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
+    """Whether any of its threads runs. Its status would not do: that is "zombie" while a thread calls exec."""
+    if not process.is_running():
         return False
+    with suppress(ProcessLookupError), os.fdopen(os.pidfd_open(process.pid)) as handle:
+        ending = select.poll()
+        ending.register(handle, select.POLLIN)
+        return not ending.poll(0)
+    return False

@@ -184,7 +184,6 @@ def test_the_api_process_steps_in_when_both_others_are_lost(new_daemon, number):
     daemon.process.send_signal(signal.SIGSTOP)
     os.kill(loop, number)
     daemon.process.kill()
-    # The pin comes first: a process that calls exec from a thread looks dead for a moment.
     wait_for_level(daemon, OFF)
     wait_until_gone(children)
     assert daemon.levels(PIN)[-1] == OFF

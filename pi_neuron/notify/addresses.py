@@ -7,7 +7,7 @@ from pydantic import SecretStr
 from pi_neuron import files
 from pi_neuron.config.notify import parse_addresses
 from pi_neuron.config.schema import Config
-from pi_neuron.errors import InvalidError, UnavailableError
+from pi_neuron.errors import InvalidError, UnavailableError, located
 from pi_neuron.notify.delivery import Letter, deliver
 
 MAX_BYTES = 100_000
@@ -23,11 +23,9 @@ def read_addresses(config: Config) -> list[SecretStr]:
     if config.notify.urls_file is None:
         return config.notify.urls or []
     path = config.locate(config.notify.urls_file)
-    try:
+    with located(f"notify.urls_file: {path}"):
         lines = map(str.strip, files.decode(files.read_bytes(path, MAX_BYTES), str(path)).splitlines())
         return parse_addresses([line for line in lines if line and not line.startswith("#")])
-    except InvalidError as error:
-        raise InvalidError(f"notify.urls_file: {path}", error.found, error.expected) from None
 
 
 def check_addresses(config: Config) -> None:

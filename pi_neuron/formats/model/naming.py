@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pi_neuron.errors import InvalidError, shown
+from pi_neuron.errors import InvalidError, located, shown
 from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import counted
 from pi_neuron.network.parts import Port
@@ -46,7 +46,5 @@ def _named(ports: tuple[Port, ...], names: Names, noun: str) -> tuple[Port, ...]
                 f"found {shown(name)} in place {index + 1}, but the file has it in place {place + 1}",
                 f"keep the file's order: {shown([port.name for port in ports])}",
             )
-    try:
+    with located(where):
         return tuple(replace(port, name=name) for port, name in zip(ports, names, strict=True))
-    except InvalidError as error:
-        raise InvalidError(where, error.found, error.expected) from None

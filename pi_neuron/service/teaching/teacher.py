@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from pi_neuron.config.schema import Config
-from pi_neuron.errors import ConflictError, InvalidError, require_known
+from pi_neuron.errors import ConflictError, located, require_known
 from pi_neuron.loop.shared_state import SharedState
 from pi_neuron.network.model import Network
 from pi_neuron.network.numbers import Array, counted
@@ -72,10 +72,8 @@ class Teacher(JobRunner[Job]):
         inputs, outputs = list(dict.fromkeys(lesson.inputs or known)), list(config.outputs)
         for name in inputs:
             require_known("inputs", name, "input", known)
-        try:
+        with located("activation"):
             Activation(lesson.activation)
-        except InvalidError as error:
-            raise InvalidError("activation", error.found, error.expected) from None
         if lesson.source == "examples":
             table = self._examples.table(inputs + outputs)
         else:

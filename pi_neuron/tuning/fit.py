@@ -68,6 +68,7 @@ class Fitter:
 
     def __init__(self, samples: Samples, drift: Drift | None = None, hold_out: bool = False) -> None:
         self._step, self._drift = samples.step, drift
+        self._no_lag = samples.step / 100  # a response has two lags, and one this short makes no difference
         lengths = [len(stretch.reading) for stretch in samples.stretches]
         self._places = [slice(end - length, end) for end, length in zip(np.cumsum(lengths), lengths, strict=True)]
         self.duration = self._step * max(lengths)
@@ -84,7 +85,7 @@ class Fitter:
 
     def solve(self, shapes: Shapes) -> Solution:
         """The best gains, offset and starting states for these lags."""
-        effects = np.column_stack([self._effect(name, shape) for name, shape in shapes.items()])
+        effects = np.column_stack([*(self._effect(*each) for each in shapes.items()), *self._further_effects(shapes)])
         shared = np.column_stack([effects, np.ones(len(effects)), self.reading])
         # Each stretch has a starting state of its own. Take out of every column what that state can explain.
         left, penalties = np.empty_like(shared), []
@@ -171,8 +172,16 @@ class Fitter:
         return best
 
     def _effect_of(self, name: str, shape: Response) -> Array:
-        """The reading's response to one source, which is taken to have rested at its first value."""
-        return np.concatenate([part[0] + respond(shape, part - part[0], self._step) for part in self._sources[name]])
+        return np.concatenate([self._from_rest(shape, part) for part in self._sources[name]])
+
+    def _further_effects(self, shapes: Shapes) -> list[Array]:
+        """What else moves the reading, apart from each source by itself. In a linear plant, nothing does."""
+        return []
+
+    def _from_rest(self, shape: Response, source: Array) -> Array:
+        """The reading's response to a source, which is taken to have rested at its first value."""
+        response: Array = source[0] + respond(shape, source - source[0], self._step)
+        return response
 
     def _starting_states(self, shapes: Shapes, count: int) -> tuple[Array, Array]:
         """How a stretch's reading would decay from an unknown start, and how firmly to keep each amount near 0."""
@@ -187,7 +196,7 @@ class Fitter:
         """A high-pass filter. It looks only backwards, so that a thermostat's feedback does not bias the fit."""
         if self._drift is None:
             return values
-        average = Response(1.0, self._drift.time, self._step / 100, 0.0)
+        average = Response(1.0, self._drift.time, self._no_lag, 0.0)
         quick: Array = values - values[0]
         for _ in range(self._drift.order):
             quick = quick - respond(average, quick, self._step)

@@ -8,6 +8,7 @@ from pi_neuron.config.goals import Goal
 from pi_neuron.config.schema import Config
 from pi_neuron.network.numbers import Array
 from pi_neuron.simulation.recording import Recording
+from pi_neuron.tuning.curvature import CurvedFitter
 from pi_neuron.tuning.fit import Drift, Fitter, Shapes, Solution, rms
 from pi_neuron.tuning.samples import FEW_MOVES, MANY_MOVES, Samples, column_of, count_moves, sample
 from pi_neuron.tuning.snapshots import logging_delay, require_switches_shown
@@ -15,7 +16,7 @@ from pi_neuron.tuning.trust import FAR_BETTER, require_movement, require_trust
 from pi_neuron.tuning.twin import Fit, Response, Twin
 
 # Shares of the reading's changes that a fit leaves unexplained. Above the first, a load is taken to have drifted. Above
-# the second, a thermostat's cycles are too unclear to be fitted by themselves.
+# the second, quick changes such as a thermostat's cycles are too unclear to be fitted by themselves.
 DRIFTS_ABOVE, UNCLEAR_ABOVE = 0.12, 0.25
 CLOSE_WITHIN = 0.02  # of the reading's standard deviation: a plain fit with less error cannot be bettered
 MAY_MATTER_ABOVE = 0.25  # of a rough fit's error: the effect at which another goal's output gets a full search
@@ -121,7 +122,7 @@ def _fit_to_cycles(best: Solution, samples: Samples, goal: Goal) -> Solution:
         return best
     between_moves = samples.step * len(best.errors) / moves
     time = max(0.2 * between_moves, 3 * samples.step, 0.3 * best.responses[goal.outputs[0]].reaction_time)
-    fitter, shapes = Fitter(samples, Drift(time / 3, 1)), _quick_shapes(samples, Drift(time, 2))
+    fitter, shapes = Fitter(samples, Drift(time / 3, 1)), _longer_lags_first(Fitter(samples, Drift(time, 2)).search())
     # The search would not find its way back from a lag that is far longer than the recording.
     shapes = {name: replace(each, lag=min(each.lag, fitter.duration)) for name, each in shapes.items()}
     cycles = fitter.refine(shapes, main_lags_only=True)
@@ -133,13 +134,18 @@ def _allow_for_nonlinearity(plain: Solution, samples: Samples, goal: Goal) -> So
 
     A plant that is not linear leaves slow errors, and a plain fit would distort those times to lessen them.
     """
-    drift = Drift(max(plain.responses[goal.outputs[0]].reaction_time, 5 * samples.step), 1)
-    solution = Fitter(samples).refine(_quick_shapes(samples, drift), main_lags_only=True)
-    return solution if solution.cost < 1.3 * plain.cost else plain  # or the quick changes have misled
+    fitter, name = Fitter(samples), goal.outputs[0]
+    lag = min(plain.responses[name].longer_lag_first().lag, fitter.duration)
+    quick = CurvedFitter(samples, Drift(max(lag / 10, 5 * samples.step), 1), goal.outputs).search()
+    solution = fitter.refine(_longer_lags_first(quick), main_lags_only=True)
+    # The quick changes can mislead too. So the whole may fit worse only if they are clear, and far from the plain fit.
+    shorter, longer = sorted(each.responses[name].reaction_time for each in (plain, quick))
+    was_distorted = quick.unexplained <= UNCLEAR_ABOVE and longer > 2 * shorter
+    return solution if was_distorted or solution.cost < 1.3 * plain.cost else plain
 
 
-def _quick_shapes(samples: Samples, drift: Drift) -> Shapes:
-    return {name: each.longer_lag_first() for name, each in Fitter(samples, drift).search().shapes.items()}
+def _longer_lags_first(solution: Solution) -> Shapes:
+    return {name: each.longer_lag_first() for name, each in solution.shapes.items()}
 
 
 def _twin(best: Solution, samples: Samples, recording: Recording, config: Config, goal: Goal) -> Twin:

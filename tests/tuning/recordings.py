@@ -26,9 +26,13 @@ def thermostat(target, band=0.5):
 
 
 def record(decide, seconds, step=1.0, gain=60, lag=600, second_lag=20, dead_time=15, noise=0.0, resolution=0, **more):
-    """A heater on two lags and a dead time. `outside` gives the surroundings by time, and `start` the first reading."""
+    """A heater on two lags and a dead time. `outside` gives the surroundings by time, and `start` the first reading.
+
+    `speed` makes it not linear: it gives a factor on how fast the reading moves, from the heat and the reading.
+    """
     rng, outside = np.random.default_rng(1), more.get("outside", lambda now: 20.0)
     temp, between, heater, rows = more.get("start", outside(0)), 0.0, 0.0, []
+    speed = more.get("speed", lambda heat, temp: 1)
     waiting = [0.0] * round(dead_time / step)
     for now in np.arange(0, seconds, step).tolist():
         reading = temp + noise * rng.standard_normal()
@@ -39,7 +43,7 @@ def record(decide, seconds, step=1.0, gain=60, lag=600, second_lag=20, dead_time
         arriving = waiting.pop(0)
         for _ in range(4):
             between -= np.expm1(-step / 4 / second_lag) * (arriving - between) / 2
-            temp -= np.expm1(-step / 4 / lag) * (outside(now) + gain * between - temp)
+            temp -= np.expm1(-step / 4 / lag * speed(between, temp)) * (outside(now) + gain * between - temp)
             between -= np.expm1(-step / 4 / second_lag) * (arriving - between) / 2
     times, temps, outsides, heaters = np.array(rows).T
     inputs = np.column_stack([temps, np.full_like(times, 40), outsides])

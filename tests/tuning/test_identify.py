@@ -36,6 +36,18 @@ def test_a_step_test_gives_the_plants_own_figures(plant):
     assert fit.held_out_error == pytest.approx(max(plant.get("noise", 0), fit.twin.resolution * 0.29), abs=0.03)
 
 
+@pytest.mark.parametrize(
+    "speed",
+    [lambda heat, temp: 2 - 1.5 * heat, lambda heat, temp: (temp - 7.5) / 25, lambda heat, temp: 40 / temp],
+    ids=["slower with more heat", "quicker when warm", "slower when warm"],
+)
+def test_a_plant_that_is_not_linear_keeps_its_dead_time_and_second_lag(speed):
+    levels = steps((30, 0.5), (900, 0.8), (1800, 0.2), (2700, 0.6))
+    response = fit_of(record(levels, 3600, noise=0.02, lag=300, speed=speed)).twin.responses["heater"]
+    assert response.dead_time == pytest.approx(15, rel=0.3)
+    assert response.reaction_time == pytest.approx(35, rel=0.2)
+
+
 def test_one_step_from_rest_is_enough():
     assert figures(fit_of(record(steps((10, 0.5)), 1500, noise=0.05))) == pytest.approx((60, 600, 35), rel=0.03)
 

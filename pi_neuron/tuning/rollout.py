@@ -21,6 +21,8 @@ from pi_neuron.tuning.scenarios import STEPS, Scenarios
 
 # The weights in the cost, in which an error of 1 that lasts for one reaction time counts as 1.
 OVERSHOOT, TRAVEL, START, EARLY_START, FIGHTING = 8.0, 0.015, 0.03, 10.0, 0.1
+# So slight an overshoot costs nothing. To avoid it on every plant, a controller would creep up to the set-point.
+FREE_OVERSHOOT = 0.02
 CYCLE_MARGIN = 1.12  # the real plant may cycle a little sooner than the twin
 FLOAT = np.float32
 
@@ -29,7 +31,8 @@ def costs_of(space: PolicySpace, points: Array, problem: TuningProblem, scenario
     errors, outputs = _roll_out(space, space.policies(points), problem, scenarios)
     reactions = problem.period / problem.reaction_time  # in one step
     cost = np.abs(errors).sum(axis=0) * reactions
-    cost += OVERSHOOT * (-errors * scenarios.approach[:, None].astype(FLOAT)).max(axis=0)
+    overshoot = (-errors * scenarios.approach[:, None].astype(FLOAT)).max(axis=0)
+    cost += OVERSHOOT * np.maximum(overshoot - FREE_OVERSHOOT, 0)
     for output in outputs:
         cost += output.wear(problem)
     if len(outputs) == 2:  # heating and cooling by turns wastes energy

@@ -211,6 +211,41 @@ def shed(plant, oil, air, heater):
     return (1500 * heater - oil) / 600, (oil - 45 * (air - 5 + 4 * plant.load)) / (200_000 * plant.mass)
 
 
+def funnel(plant, flow, level, pump):
+    """A tank that widens upwards, to ten times its area at the bottom. The load is a leak."""
+    out = (6 + plant.load) * sqrt(max(level, 0))
+    return (pump - flow) / 4, (60 * flow - out) / ((40 + 0.25 * level**2) * plant.mass)
+
+
+def smoker(plant, fire, pit, probe, fan):
+    """A charcoal fire that grows with the root of its air, and never goes out. The load is wind."""
+    heated = 20 + 190 * fire - 15 * plant.load
+    return (0.15 + 0.85 * sqrt(fan) - fire) / 150, (heated - pit) / (200 * plant.mass), (pit - probe) / 25
+
+
+def shower(plant, mixed, water, valve):
+    """A mixing valve before a pipe whose dead time is longer than its lags. The load is colder water."""
+    return (12 + 45 * valve - 4 * plant.load - mixed) / (3 * plant.mass), (mixed - water) / 2
+
+
+def chiller(plant, flow, wort, probe, valve):
+    """Hot wort through a heat exchanger, whose cooling water has an equal-percentage valve. The load is hotter wort."""
+    taken = 3 * flow * (wort - 12)
+    return (12 ** (valve - 1) - flow) / 6, (70 + 8 * plant.load - wort - taken) / (90 * plant.mass), (wort - probe) / 8
+
+
+def hotplate(plant, element, plate, board, heater):
+    """A 400 W plate for soldering, with a circuit board on it. The load is a draught."""
+    loss = (1.1 + 0.3 * plant.load) * (plate - 22) + 1.5e-9 * ((plate + 273) ** 4 - 295**4)
+    return (400 * heater - element) / 18, (element - loss) / (320 * plant.mass), (plate - board) / 22
+
+
+def cellar(plant, coil, humidity, compressor):
+    """A dehumidifier, which takes out less as the air dries. The load is damper walls."""
+    seeping = 85 + 6 * plant.load - humidity
+    return (compressor - coil) / 240, (seeping - 2.2 * coil * (humidity - 25)) / (20_000 * plant.mass)
+
+
 def legs(seconds: float, *set_points: float) -> list[Leg]:
     """The last is twice as long, to leave time for the load."""
     return [*(Leg(each, seconds) for each in set_points[:-1]), Leg(set_points[-1], 2 * seconds)]
@@ -273,12 +308,12 @@ CASES = {
         programme=legs(3, 200, 100, 250), step_test=steps(2, 0.7, 0.3, 0.5),
     ),
     "oven": Case(
-        PULSED, [20] * 4, oven, step=10, noise=0.2, resolution=0.25, band=2, valid=(60, 220), kept_aside=True,
+        PULSED, [20] * 4, oven, step=10, noise=0.2, resolution=0.25, band=2, valid=(60, 220),
         programme=legs(HOUR, 150, 110, 190), step_test=steps(1500, 0.7, 0.3, 0.5),
     ),
     "fan": Case(
         {"fan": (-1, PWM)}, [0, 85, 90], fan, step=2, noise=0.2, resolution=0.1, band=1, valid=(50, 70),
-        kept_aside=True, programme=legs(600, 55, 65, 52), step_test=steps(500, 0.4, 0.8, 0.2, 0.5),
+        programme=legs(600, 55, 65, 52), step_test=steps(500, 0.4, 0.8, 0.2, 0.5),
     ),
     "hotend": Case(
         HEATER, [22, 22], hotend, step=0.5, noise=0.15, resolution=0, band=2, valid=(150, 260), dead_time=1,
@@ -286,8 +321,35 @@ CASES = {
     ),
     "shed": Case(
         {"heater": (1, relay("1m", "1m"))}, [500, 16], shed, step=20, noise=0.03, resolution=0.1, band=1,
-        valid=(10, 24), dead_time=60, kept_aside=True, programme=legs(3 * HOUR, 18, 15, 20), warm_up=1.5 * HOUR,
+        valid=(10, 24), dead_time=60, programme=legs(3 * HOUR, 18, 15, 20), warm_up=1.5 * HOUR,
         thermostat_days=[Leg(19, DAY / 2), Leg(16, DAY / 2)],
+    ),
+    "funnel": Case(
+        {"pump": (1, PWM)}, [0, 0], funnel, step=1, noise=0.1, resolution=0, band=0.5, valid=(8, 40), dead_time=3,
+        programme=legs(600, 20, 12, 32), step_test=steps(600, 0.5, 0.35, 0.6),
+    ),
+    "smoker": Case(
+        {"fan": (1, PWM)}, [0.15, 48, 48], smoker, step=5, noise=0.5, resolution=0.25, band=3, valid=(90, 170),
+        dead_time=20, programme=legs(2400, 120, 105, 150), step_test=steps(1200, 0.4, 0.1, 0.3),
+    ),
+    "shower": Case(
+        {"valve": (1, PWM)}, [12, 12], shower, step=0.5, noise=0.1, resolution=0, band=1, valid=(25, 45), dead_time=8,
+        programme=legs(150, 38, 30, 42), step_test=steps(60, 0.7, 0.3, 0.5),
+    ),
+    "chiller": Case(
+        {"valve": (-1, PWM)}, [1 / 12, 58.4, 58.4], chiller, step=1, noise=0.1, resolution=0.0625, band=1,
+        valid=(32, 52), dead_time=5, kept_aside=True,
+        programme=legs(400, 40, 48, 35), step_test=steps(300, 0.7, 0.3, 0.55),
+    ),
+    "hotplate": Case(
+        {"heater": (1, relay("100ms", "100ms", "slow_pwm") + 'period = "2s"')}, [0, 22, 22], hotplate, step=2,
+        noise=0.3, resolution=0.25, band=2, valid=(80, 220), dead_time=2, kept_aside=True,
+        programme=legs(700, 150, 120, 200), step_test=steps(600, 0.6, 0.2, 0.45),
+    ),
+    "cellar": Case(
+        {"compressor": (-1, relay("3m", "5m"))}, [0.3, 60], cellar, step=30, noise=0.15, resolution=0.1, band=5,
+        valid=(50, 70), dead_time=60, compressor=True, kept_aside=True,
+        programme=legs(6 * HOUR, 58, 64, 54), warm_up=2 * HOUR, thermostat_days=[Leg(60, DAY), Leg(55, DAY)],
     ),
 }
 # fmt: on

@@ -14,6 +14,7 @@ from pi_neuron.tuning.samples import FEW_MOVES, MANY_MOVES, Samples, column_of, 
 from pi_neuron.tuning.snapshots import logging_delay, require_switches_shown
 from pi_neuron.tuning.trust import FAR_BETTER, require_movement, require_trust
 from pi_neuron.tuning.twin import Fit, Response, Twin
+from pi_neuron.tuning.upsets import without_upsets
 
 # Shares of the reading's changes that a fit leaves unexplained. Above the first, a load is taken to have drifted. Above
 # the second, quick changes such as a thermostat's cycles are too unclear to be fitted by themselves.
@@ -21,17 +22,14 @@ DRIFTS_ABOVE, UNCLEAR_ABOVE = 0.12, 0.25
 CLOSE_WITHIN = 0.02  # of the reading's standard deviation: a plain fit with less error cannot be bettered
 MAY_MATTER_ABOVE = 0.25  # of a rough fit's error: the effect at which another goal's output gets a full search
 NEGLIGIBLE = 0.01  # of the reading's standard deviation: a smaller effect only mimics the errors of a log
+UPSETS_MATTER = 3  # they are left out if the fit then leaves this many times less unexplained
 NOT_LINEAR_ABOVE = 1.5  # an error of this many times the sensor's noise shows a plant that is not quite linear
 
 
 def identify(recording: Recording, config: Config, goal: Goal) -> Fit:
     """Fit a twin to the recording. Raises `InvalidError`, with what to record instead, if it is not to be trusted."""
     samples, plain = _plain_fit(recording, config, goal)
-    best = _allow_for_drift(plain, samples, goal)
-    if best.drift:  # the quick changes may have led to lags that also explain the slow ones
-        plain = min(plain, Fitter(samples).refine(best.shapes), key=lambda solution: solution.cost)
-        if plain.unexplained <= DRIFTS_ABOVE:
-            best = plain
+    samples, plain, best = _allow_for_upsets(plain, samples, goal)
     best = _fit_to_cycles(best, samples, goal)
     for name in goal.outputs:
         require_switches_shown(recording, config, name, samples, best)
@@ -40,8 +38,7 @@ def identify(recording: Recording, config: Config, goal: Goal) -> Fit:
         plain = best = _allow_for_nonlinearity(plain, samples, goal)
 
     def with_breaks(values: Array) -> Array:
-        ends = np.cumsum([len(stretch.reading) for stretch in samples.stretches[:-1]], dtype=int)
-        return np.insert(values, ends, np.nan)
+        return np.insert(values, samples.breaks, np.nan)
 
     def held_out_error(solution: Solution) -> float:
         early = Fitter(samples, solution.drift, hold_out=True)
@@ -96,8 +93,21 @@ def _with_other_outputs(
     return None
 
 
-def _allow_for_drift(plain: Solution, samples: Samples, goal: Goal) -> Solution:
-    """Fit only the reading's quicker changes, if loads that were not measured have moved it too."""
+def _allow_for_upsets(plain: Solution, samples: Samples, goal: Goal) -> tuple[Samples, Solution, Solution]:
+    """The samples, without their upsets if the fit is then far better, and the plain and the best fit to them."""
+    plain, best = _allow_for_drift(plain, samples, goal)
+    if plain.unexplained > CLOSE_WITHIN and (calm := without_upsets(samples, best.shapes)):
+        # The upsets have distorted the lags, so look for them once more with better ones.
+        shapes = Fitter(calm).search().shapes
+        calm = without_upsets(samples, shapes) or calm
+        calm_plain, calm_best = _allow_for_drift(Fitter(calm).refine(shapes), calm, goal)
+        if calm_best.unexplained < best.unexplained / UPSETS_MATTER:
+            return calm, calm_plain, calm_best
+    return samples, plain, best
+
+
+def _allow_for_drift(plain: Solution, samples: Samples, goal: Goal) -> tuple[Solution, Solution]:
+    """The plain fit, and the best: one to the quicker changes alone, if loads that were not measured drifted."""
     best, moves = plain, sum(count_moves(samples.joined(name)) for name in goal.outputs)
     for share, order in ((0.5, 1), (0.2, 2)):
         if moves > FEW_MOVES and best.unexplained > DRIFTS_ABOVE:
@@ -105,7 +115,9 @@ def _allow_for_drift(plain: Solution, samples: Samples, goal: Goal) -> Solution:
             solution = Fitter(samples, Drift(max(share * between_moves, 3 * samples.step), order)).search()
             if solution.unexplained < 0.8 * best.unexplained:
                 best = solution
-    return best
+    if best.drift:  # the quick changes may have led to lags that also explain the slow ones
+        plain = min(plain, Fitter(samples).refine(best.shapes), key=lambda solution: solution.cost)
+    return plain, plain if plain.unexplained <= DRIFTS_ABOVE else best
 
 
 def _fit_to_cycles(best: Solution, samples: Samples, goal: Goal) -> Solution:

@@ -53,6 +53,11 @@ class Samples:
     def reading(self) -> Array:
         return np.concatenate([stretch.reading for stretch in self.stretches])
 
+    @property
+    def breaks(self) -> NDArray[np.intp]:
+        """Where in the joined samples each stretch after the first begins."""
+        return np.cumsum([len(stretch.reading) for stretch in self.stretches[:-1]], dtype=np.intp)
+
     def joined(self, source: str) -> Array:
         return np.concatenate([stretch.sources[source] for stretch in self.stretches])
 

@@ -65,7 +65,7 @@ class Fit:
     # If loads that were not measured moved the reading too: `held_out_error` with that slow drift taken off.
     held_out_error_without_drift: float | None
     rows_used: int
-    rows_left_out: int  # gaps, faults and stops
+    rows_left_out: int  # gaps, faults, stops and upsets
 
     @property
     def recorded_range(self) -> tuple[float, float]:

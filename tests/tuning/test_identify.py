@@ -111,6 +111,27 @@ def test_gaps_faults_and_stops_are_left_out():
     assert (fit.rows_left_out, fit.error) == (303, pytest.approx(0.05, abs=0.01))
 
 
+@pytest.mark.parametrize(
+    ("decide", "seconds", "refills", "surroundings"),
+    [
+        (steps((30, 0.5), (3000, 0.1), (6000, 0.4)), 9000, [4500], lambda now: 20),
+        (thermostat(45), 30_000, [4000, 11_500, 23_000], lambda now: 20),
+        (thermostat(45), 30_000, [4000, 11_500, 23_000], lambda now: 12 + weather(now)),
+    ],
+    ids=["step test", "thermostat", "thermostat and weather"],
+)
+def test_a_refill_that_no_column_shows_is_left_out(decide, seconds, refills, surroundings):
+    def outside(now):
+        return surroundings(now) - 1000 * any(at <= now < at + 20 for at in refills)  # takes off 13 degrees
+
+    pot = {"step": 5, "gain": 120, "lag": 1500, "second_lag": 40, "dead_time": 20, "resolution": 0.0625}
+    fit = fit_of(record(decide, seconds, noise=0.02, outside=outside, **pot))
+    gain, lag, reaction = figures(fit)
+    assert (gain / lag, reaction) == pytest.approx((0.08, 60), rel=0.07)
+    assert gain == pytest.approx(120, rel=0.3)
+    assert 0 < fit.rows_left_out < fit.rows_used / 10
+
+
 def wobble(now):
     return 20 + 7 * np.sin(now / 70)
 

@@ -54,7 +54,7 @@ def _plant(found: Findings) -> Iterator[str]:
 
 def _twin(found: Findings) -> Iterator[str]:
     fit, unit = found.fit, found.unit
-    left_out = f", leaving out {fit.rows_left_out:,}, such as faults and stops" if fit.rows_left_out else ""
+    left_out = f", leaving out {fit.rows_left_out:,} for faults, stops or upsets" if fit.rows_left_out else ""
     length = duration(fit.seconds)
     moved = figure(float(np.ptp(fit.recorded_range)), unit)
     yield f"It was fitted on {fit.rows_used:,} rows over {length}{left_out}. {found.goal.hold} moved over {moved}."

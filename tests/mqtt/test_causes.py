@@ -21,7 +21,8 @@ HELD = 'Held by a cut-off: "temp > 30 and flow < 1" was true, and now temp is {}
 
 def test_the_cause_reaches_the_broker_and_status_and_drifting_readings_add_no_message(new_daemon, broker):
     client = broker.listen()
-    config = CONFIG + broker.table('min_interval = "10ms"')
+    # A refresh sends every cause again, and one follows two seconds after a discovery message.
+    config = CONFIG + broker.table('min_interval = "10ms"\nrefresh = "1h"\ndiscovery = false')
     daemon = new_daemon(config, one_layer(["temp"], ["demand"], [[1]], [0], "linear")).start()
     daemon.set(temp=35, flow=0)
     client.expect(CAUSE, HELD.format(35) + "that ends")

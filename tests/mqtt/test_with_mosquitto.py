@@ -246,13 +246,14 @@ def test_an_entity_that_left_while_home_assistant_was_down_is_removed_at_its_bir
     [before] = announced_after(birth, 1)
     shed.config.write_text(shed.config.read_text().replace(COMMANDS, 'commands = ["target"]'))
     unheard = announced_after(shed.restart, 3)
-    assert gone in announced_after(shed.restart, 1)[0]
+    assert gone in announced_after(shed.restart, 3)[0]
     revival, removal, after = announced_after(birth, 3)
     assert unheard == [revival, removal, after]
     assert before.keys() - after.keys() == {gone}
     assert revival[gone]["unique_id"] == before[gone]["unique_id"]
     assert {"command_topic", "options"} <= revival[gone].keys()
     assert removal == after | {gone: {"platform": "select"}}
+    catch_up(client, 21)  # the daemon forgets the entity only when it has the broker's receipt
     assert announced_after(birth, 1) == [after]
 
 

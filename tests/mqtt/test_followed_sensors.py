@@ -7,6 +7,7 @@ import time
 from datetime import UTC, datetime
 from itertools import count
 
+import psutil
 import pytest
 
 from tests.daemons import one_layer, wait_until
@@ -134,6 +135,7 @@ def test_a_restarted_api_process_takes_no_stored_reading_and_learns_who_went_off
 
     def publish_unheard():
         os.kill(api, signal.SIGSTOP)
+        wait_until(lambda: psutil.Process(api).status() == psutil.STATUS_STOPPED)
         client.send("pi-neuron/shed/availability", "offline", retain=True)
         client.send(BRIDGE, '{"state":"online"}', retain=True)
         client.send("door", "open", retain=True)

@@ -39,7 +39,8 @@ def test_short_troubles_are_told_with_their_numbers_and_a_start_is_not(new_daemo
 def test_a_sensor_that_never_answers_is_told_as_text(new_daemon, inbox):
     daemon = new_daemon(CONFIG.replace("1h", "1s") + table(inbox.url + "?format=html"), MODEL).start()
     assert inbox.hears("since")["title"].replace("&nbsp;", " ") == "shed: fault of temp"
-    daemon.set(temp=20)
+    # The sensor keeps reporting: one reading lasts a second, and could fall between two of the daemon's looks.
+    wait_until(lambda: daemon.set(temp=20) and "Over" in inbox.text, 40)
     assert "&lt;b&gt;" in inbox.hears("Over")["message"]
 
 

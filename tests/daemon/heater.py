@@ -51,7 +51,9 @@ def kill_loop(daemon):
     """Returns once the next loop has been told what the store holds."""
     old = daemon.loop_pid()
     os.kill(old, signal.SIGKILL)
-    wait_until(lambda: (loop := daemon.state()["loop"])["ok"] and loop["pid"] not in (old, None))
+    # One after the other, since a single answer can have the old loop's last row and the new loop's pid.
+    wait_until(lambda: daemon.loop_pid() not in (old, None))
+    wait_until(lambda: daemon.state()["loop"]["ok"])
 
 
 def kill_api(daemon):

@@ -150,7 +150,7 @@ def test_a_daemon_shows_each_value_in_its_answer_and_rests_without_writing(new_d
 
     daemon.set(distance=None)
     wait_until(lambda: "no pulse follows the trigger" in daemon.journal())
-    assert daemon.state()["inputs"]["distance"]["value"] is None
+    wait_until(lambda: daemon.state()["inputs"]["distance"]["value"] is None)  # a tick logs before it publishes
 
 
 def test_each_documented_recipe_runs_and_shows_the_lines_that_it_needs(board):

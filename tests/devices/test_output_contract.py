@@ -8,6 +8,7 @@ import pytest
 
 from pi_neuron.devices.board.board import Board
 from pi_neuron.devices.registry import OUTPUTS
+from tests.daemon.heater import kill_loop
 from tests.daemons import one_layer, wait_until
 from tests.devices import fake_lgpio as lgpio
 
@@ -80,7 +81,7 @@ def test_it_is_safe_after_its_loop_is_killed(new_daemon, options, levels):
     daemon.start()
     wait_until_driven()
     before = {pin: len(daemon.levels(pin)) for pin in levels}
-    os.kill(daemon.loop_pid(), signal.SIGKILL)
+    kill_loop(daemon)
     wait_until(lambda: daemon.state()["loop"]["restarts"] and not rests())
     for pin, level in levels.items():  # once by the safety child, and once by the new loop's claim
         assert daemon.levels(pin)[before[pin] :].count(level) >= 2

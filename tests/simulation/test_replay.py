@@ -1,7 +1,5 @@
 import json
-import os
 import random
-import signal
 import time
 
 import pytest
@@ -10,6 +8,7 @@ from pi_neuron.config.load import load_config
 from pi_neuron.formats.table.reader import read_table
 from pi_neuron.simulation.from_table import recording_from
 from pi_neuron.simulation.recording import joined
+from tests.daemon.heater import kill_loop
 from tests.daemons import AND, XOR, XOR_CONFIG, Daemon, cli, one_layer, wait_until
 
 # Every kind of memory that the step has, on time scales that a short run crosses often.
@@ -82,9 +81,7 @@ def assert_exact(report):
 def test_history_replays_exactly_also_across_a_restart_of_the_loop(new_daemon, tmp_path):
     daemon, history = new_daemon(BUSY, MODEL).start(), tmp_path / "history.csv"
     stir(daemon, 100)
-    pid = daemon.loop_pid()
-    os.kill(pid, signal.SIGKILL)
-    wait_until(lambda: (loop := daemon.state()["loop"])["ok"] and loop["pid"] != pid)
+    kill_loop(daemon)
     stir(daemon, 60)
     history.write_bytes(daemon.http.get("/api/history.csv").content)
     assert_exact(replayed(daemon, history))
@@ -155,7 +152,8 @@ def test_a_preview_shows_where_a_candidate_differs_and_touches_no_pin(xor):
 
 
 def test_history_has_the_plain_columns_and_can_be_thinned(xor):
-    wait_until(lambda: xor.state()["loop"]["ticks"] > 40)
+    first = xor.state()["loop"]["ticks"]  # the history leaves out the ticks before the model arrived
+    wait_until(lambda: xor.state()["loop"]["ticks"] > first + 40)
     header, *rows = xor.http.get("/api/history.csv").text.splitlines()
     assert header == "time,a,b,led,led.network"
     assert float(rows[-1].split(",")[0]) == pytest.approx(time.time(), abs=10)

@@ -18,6 +18,8 @@ import psutil
 import pytest
 
 COMMAND = [sys.executable, "-m", "pi_neuron"]
+# The server closes an idle connection after 5 s, which is httpx's default too: a request could cross that close.
+LIMITS = httpx.Limits(max_connections=100, max_keepalive_connections=20, keepalive_expiry=4)
 
 XOR_CONFIG = """
 [inputs.a]
@@ -133,7 +135,9 @@ class Daemon:
         self.url = self.run_record()["url"]
         self.token = environment.get("PI_NEURON_TOKEN") or (self.state_dir / "token").read_text().strip()
         headers = {"Authorization": f"Bearer {self.token}"}
-        self.http = httpx.Client(base_url=self.url, headers=headers, timeout=30, verify=verify, trust_env=False)
+        self.http = httpx.Client(
+            base_url=self.url, headers=headers, timeout=30, verify=verify, trust_env=False, limits=LIMITS
+        )
         return self
 
     def stop(self, number=signal.SIGTERM):

@@ -32,6 +32,8 @@ def scrape(daemon):
 
 def test_counters_see_every_tick_even_after_it_has_left_memory(new_daemon):
     daemon = new_daemon(CONFIG, one_layer(["temp"], ["led"], [[0]], [9])).start()
+    # The loop also ticks while it waits for the API process to start. Neither the history nor the tally has those.
+    waiting = daemon.state()["loop"]["ticks"] - len(daemon.http.get("/api/history.csv").text.splitlines()[1:])
     for temp in (20, 40, 20, 40, 20, None):
         daemon.set(temp=temp)
     wait_until(lambda: ",40.0," not in daemon.http.get("/api/history.csv").text, 60)
@@ -40,7 +42,7 @@ def test_counters_see_every_tick_even_after_it_has_left_memory(new_daemon):
     assert (metrics["guard_trips_total", "led", "cutoff"], metrics["input_faults_total", "temp"]) == (2, 1)
     assert isnan(metrics["input_value", "temp"]) and metrics["input_ok", "temp"] == 0
     assert (metrics["output_reason", "led", "fault"], metrics["model_version",], metrics["loop_up",]) == (1, 1, 1)
-    assert metrics["loop_lateness_seconds_bucket", "+Inf"] > 0.8 * metrics["loop_ticks_total",]
+    assert metrics["loop_lateness_seconds_bucket", "+Inf"] > 0.8 * (metrics["loop_ticks_total",] - waiting)
 
 
 def test_promtool_accepts_the_metrics_and_the_alerts_name_only_those(xor):

@@ -112,7 +112,7 @@ def test_the_real_demo_is_alive_and_its_hints_work(name, tmp_path):
                 seen.update(round(output["value"], 1) for output in outputs if output["reason"] in ("network", "slew"))
                 return len(seen) > 1
 
-            wait_until(outputs_move)
+            wait_until(outputs_move, 60)  # the kettle heats flat out for 13 s, and its time is slower on a busy machine
             if "temp" in (first := new_world(name).measure()):  # the history begins in the world, not at a default
                 rows = csv.DictReader(http.get("/api/history.csv").text.splitlines())
                 assert next(float(row["temp"]) for row in rows if row["temp"]) == pytest.approx(first["temp"], abs=1)

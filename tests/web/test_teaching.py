@@ -54,10 +54,11 @@ def test_history_with_a_fault_in_it_teaches_the_job_and_the_command(new_daemon, 
     daemon, chance = new_daemon(ANALOGUE, one_layer(["x"], ["y"], [[3]], [1], "linear")).start(), random.Random(0)
     for turn in range(200):
         daemon.set(x=None if turn == 100 else chance.random())
+    # Before the job, since memory holds only half a minute of ticks at this rate.
+    (tmp_path / "history.csv").write_bytes(daemon.http.get("/api/history.csv").content)
     daemon.http.post("/api/training", json={"source": "history"}).raise_for_status()
     daemon.http.put("/api/model?trial=1m", json=finished(daemon)["candidate"]).raise_for_status()
     assert daemon.set(x=0.5)["outputs"]["y"]["value"] == pytest.approx(2.5, abs=0.05)
-    (tmp_path / "history.csv").write_bytes(daemon.http.get("/api/history.csv").content)
     printed = cli("train", tmp_path / "history.csv", "-o", tmp_path / "model.json").stdout
     assert "Inputs: x\nOutputs: y\n" in printed and "recorded during a fault" in printed
 

@@ -169,7 +169,8 @@ def test_a_set_point_is_drawn_with_what_it_holds_and_a_week_says_that_recording_
 
 def test_a_setting_shows_its_schedule_and_that_a_hand_holds_it(new_daemon, dashboard):
     points = 'schedule = [{at = "06:30", value = 21}, {at = "22:00", value = 16}]'
-    daemon = new_daemon(ROOM.replace("initial = 20", f"initial = 20\n{points}"), THERMOSTAT).start()
+    daemon = new_daemon(ROOM.replace("initial = 20", f"initial = 20\n{points}"), THERMOSTAT)
+    daemon.start({"TZ": f"NOON{time.gmtime().tm_hour - 12:+d}"})  # hours from either point, which would end the hold
     target = group(dashboard(daemon), "Input target")
     expect(target).to_contain_text(re.compile(r"Scheduled: (21 from \w+ 06:30|16 from \w+ 22:00)"))
     daemon.set(target=25)

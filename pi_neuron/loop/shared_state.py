@@ -104,9 +104,9 @@ class SharedState:
 
     def loop_ended(self) -> None:
         """Append a row with no readings and safe outputs."""
+        self._write_rest()
         self._words[0] = 0
         self._words[1] += 1
-        self._write_rest()
 
     def latest(self) -> Row:
         return self.unpack(self.fine.newest())

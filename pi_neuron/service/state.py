@@ -110,6 +110,8 @@ class Monitor:
 
     def state(self) -> State:
         config, shared = self._config, self._shared
+        # These come before the row, so that a new loop's pid never goes with the old loop's row.
+        pid, restarts = shared.loop_pid or None, shared.restarts
         model, row, now = model_state(self._models.running()), shared.latest(), clock.now()
         inputs = {
             name: InputState(_finite(value), isfinite(value), _seconds(now - read_at))
@@ -132,8 +134,7 @@ class Monitor:
             for index, name in enumerate(config.outputs)
         }
         median, p99 = self._history.lateness_us()
-        pid = shared.loop_pid or None
-        loop = LoopState(self._is_live(row), pid, config.loop.rate, row.ticks, row.missed, median, p99, shared.restarts)
+        loop = LoopState(self._is_live(row), pid, config.loop.rate, row.ticks, row.missed, median, p99, restarts)
         return State(
             **vars(model),
             name=config.name,

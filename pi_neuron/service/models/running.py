@@ -144,7 +144,8 @@ class Models:
         return messages.Load(number or 0, model.bound if model else None)
 
     def running(self) -> Running:
-        (number, model), trial = self._stored, self._live_trial()
+        # The trial is read first. If it is confirmed in between, the stored model is then the same one.
+        trial, (number, model) = self._live_trial(), self._stored
         if trial:
             return Running(number, trial.model.network, trial)
         return Running(number, model.network if model else None)

@@ -57,7 +57,7 @@ class Player:
             measured = self._world.advance(seconds, outputs, controls.touched)
         with suppress(UnavailableError, ConflictError):
             if measured and (measured, state.loop.pid) != self._sent:
-                controls.set_inputs(measured, by_request=False)
+                controls.simulate_inputs(measured)
             self._sent = (measured, state.loop.pid)
             if self._to_resume:
                 self._to_resume = False

@@ -35,17 +35,14 @@ class Controls:
     def restore_command(self, model: messages.Load) -> messages.Restore:
         return messages.Restore(model, self.settings.restore_command())
 
-    def set_inputs(
-        self, values: Mapping[str, float | None], by_request: bool = True, expiries: Mapping[str, float] = {}
-    ) -> None:
+    def set_inputs(self, values: Mapping[str, float | None], expiries: Mapping[str, float] = {}) -> None:
         """Set all the inputs in the same tick, or none of them if any value is refused.
 
         `expiries` are the monotonic times at which readings that are already old become faults.
         """
         for name, value in values.items():
             self._check_input(name, value)
-        if by_request:
-            self.touched.update(values)
+        self.touched.update(values)
         for name, value in values.items():
             self._remember(name, value)
         settings = {name: value for name, value in values.items() if name in self.settings.values and value is not None}
@@ -57,13 +54,25 @@ class Controls:
                 messages.SetInputs(by_index, {self._input_index[name]: at for name, at in expiries.items()})
             )
 
+    def simulate_inputs(self, values: Mapping[str, float]) -> None:
+        """Give sensors what a demo's world measures, except those that a request has set."""
+        for name, value in values.items():
+            self._check_input(name, value)
+        self._link.require_up()
+        with self._link.lock:  # so that a request which comes meanwhile has the last word
+            untouched = {name: value for name, value in values.items() if name not in self.touched}
+            self._sent.update(untouched)
+            by_index: dict[int, float | None] = {self._input_index[name]: value for name, value in untouched.items()}
+            answer = self._link.send(messages.SetInputs(by_index))
+        wait_for(answer)
+
     def release_input(self, name: str) -> None:
         """Give a simulated input back to the demo's world. If it was unplugged, it gets its last value again."""
         _require_known("input", name, self._input_index)
         if not self._simulated:
             raise ConflictError(name, "the pins are real", "only a simulated input can be given back")
         if name in self._sent:
-            self.set_inputs({name: self._sent[name]}, by_request=False)
+            self.set_inputs({name: self._sent[name]})
         self.touched.discard(name)
 
     def override(self, name: str, value: float, seconds: float | None = None) -> float:

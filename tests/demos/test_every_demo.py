@@ -62,7 +62,7 @@ def test_a_world_leaves_a_touched_input_alone_until_it_is_given_back(name):
         config=config,
         store=SimpleNamespace(recall=lambda *_: True),
         monitor=SimpleNamespace(state=lambda: SimpleNamespace(outputs=outputs, loop=SimpleNamespace(pid=1))),
-        controls=SimpleNamespace(touched=touched, set_inputs=lambda values, by_request: sent.extend(values)),
+        controls=SimpleNamespace(touched=touched, simulate_inputs=sent.extend),
     )
     player, first = Player(new_world(name), service), next(iter(config.inputs))
     for held in (False, True, False):

@@ -207,7 +207,9 @@ export class Editor {
   async #read(expected, asked) {
     const app = this.#app;
     try {
-      const response = expected ? await request("GET", "model") : null;
+      // A state with no model may be older than the page's first change, so ask again.
+      const isRunning = expected ?? (await call("GET", "state")).digest;
+      const response = isRunning ? await request("GET", "model") : null;
       const digest = response?.headers.get("ETag").match(/[0-9a-f]{64}/)[0] ?? null;
       const model = (await response?.json()) ?? null;
       if (digest === app.digest) return;

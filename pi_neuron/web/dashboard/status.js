@@ -30,17 +30,19 @@ function holdAlarm(app) {
   const [stop, latches, outcome] = [el("p"), el("p"), el("p")];
   let [held, resumedAt] = [null, null];
   let relatched = []; // the latches that the last resume did not get rid of
+  let hasResumed = false; // whether a state has shown that resume, as older ones may arrive after its answer
   const resume = button(
     "",
     reporting(async () => {
       ({ latched: relatched } = await call("POST", "resume"));
-      resumedAt = new Date();
+      [resumedAt, hasResumed] = [new Date(), false];
     }),
   );
   const node = el("div.alarm", { hidden: true }, el("div", stop, latches, outcome), app.canWrite && resume);
   function show({ stopped, latched }) {
     node.hidden = !stopped && !latched.length;
-    relatched = stopped ? [] : relatched.filter((key) => latched.includes(key));
+    relatched = stopped && hasResumed ? [] : relatched.filter((key) => latched.includes(key));
+    hasResumed ||= !stopped;
     setText(stop, stopped ? "Stopped. Every output is held at its safe value." : "");
     setText(latches, latched.length ? `Latched cut-off: ${latched.map(latchInWords).join("; ")}.` : "");
     setText(

@@ -23,7 +23,7 @@ CLOSE_WITHIN = 0.02  # of the reading's standard deviation: a plain fit with les
 MAY_MATTER_ABOVE = 0.25  # of a rough fit's error: the effect at which another goal's output gets a full search
 NEGLIGIBLE = 0.01  # of the reading's standard deviation: a smaller effect only mimics the errors of a log
 UPSETS_MATTER = 3  # they are left out if the fit then leaves this many times less unexplained
-NOT_LINEAR_ABOVE = 1.5  # an error of this many times the sensor's noise shows a plant that is not quite linear
+NOT_LINEAR_ABOVE = 1.5  # an error of this many times the sensor's noise shows a drift, or a plant that is not linear
 
 
 def identify(recording: Recording, config: Config, goal: Goal) -> Fit:
@@ -34,8 +34,11 @@ def identify(recording: Recording, config: Config, goal: Goal) -> Fit:
     for name in goal.outputs:
         require_switches_shown(recording, config, name, samples, best)
     require_trust(best, samples, goal)
-    if not best.drift and rms(plain.errors) > NOT_LINEAR_ABOVE * samples.sample_noise:
-        plain = best = _allow_for_nonlinearity(plain, samples, goal)
+    # In a thermostat's days, a fit that allows for drift has seen only the quick changes already.
+    is_quick = best.drift and _most_moves(samples, goal) >= MANY_MOVES
+    if not is_quick and rms(plain.errors) > NOT_LINEAR_ABOVE * samples.sample_noise:
+        best = _with_quick_times(best, samples, goal)
+        plain = plain if best.drift else best
 
     def with_breaks(values: Array) -> Array:
         return np.insert(values, samples.breaks, np.nan)
@@ -126,7 +129,7 @@ def _fit_to_cycles(best: Solution, samples: Samples, goal: Goal) -> Solution:
     Each on-time in a log is a little wrong. These errors add up in the twin, while the thermostat keeps the real
     reading steady. A fit that includes the slow changes explains that by far too small a gain and lag.
     """
-    moves = max(count_moves(samples.joined(name)) for name in goal.outputs)
+    moves = _most_moves(samples, goal)
     is_close = not best.drift and rms(best.errors) < CLOSE_WITHIN * samples.reading.std()
     # A large load in `using` shows the gain already, by how the thermostat makes up for it.
     has_large_load = any(best.effects[name].std() > 10 * rms(best.errors) for name in goal.using)
@@ -141,19 +144,28 @@ def _fit_to_cycles(best: Solution, samples: Samples, goal: Goal) -> Solution:
     return cycles if cycles.unexplained <= UNCLEAR_ABOVE and rms(cycles.errors) < rms(best.errors) else best
 
 
-def _allow_for_nonlinearity(plain: Solution, samples: Samples, goal: Goal) -> Solution:
+def _with_quick_times(best: Solution, samples: Samples, goal: Goal) -> Solution:
     """Take the dead times and second lags, on which stability rests, from the quick changes alone.
 
-    A plant that is not linear leaves slow errors, and a plain fit would distort those times to lessen them.
+    A plant that is not linear, or a load that drifts, leaves slow errors. A fit to the whole distorts those times to
+    lessen them.
     """
-    fitter, name = Fitter(samples), goal.outputs[0]
-    lag = min(plain.responses[name].longer_lag_first().lag, fitter.duration)
-    quick = CurvedFitter(samples, Drift(max(lag / 10, 5 * samples.step), 1), goal.outputs).search()
+    fitter, name = Fitter(samples, best.drift), goal.outputs[0]
+    lag = min(best.responses[name].longer_lag_first().lag, fitter.duration)
+    time = max(lag / 10, 5 * samples.step)
+    quick = CurvedFitter(samples, Drift(time, 1), goal.outputs).search()
+    if rms(quick.errors) > NOT_LINEAR_ABOVE * samples.sample_noise:  # some of the slow errors have come through
+        quick = CurvedFitter(samples, Drift(time, 2), goal.outputs).search()
     solution = fitter.refine(_longer_lags_first(quick), main_lags_only=True)
-    # The quick changes can mislead too. So the whole may fit worse only if they are clear, and far from the plain fit.
-    shorter, longer = sorted(each.responses[name].reaction_time for each in (plain, quick))
-    was_distorted = quick.unexplained <= UNCLEAR_ABOVE and longer > 2 * shorter
-    return solution if was_distorted or solution.cost < 1.3 * plain.cost else plain
+    # The quick changes can mislead too. So the whole may fit worse only if they are clear, and their times differ.
+    old, new = best.responses[name], quick.responses[name]
+    change = max(abs(new.dead_time - old.dead_time), abs(new.reaction_time - old.reaction_time))
+    was_distorted = quick.unexplained <= UNCLEAR_ABOVE and change > new.reaction_time / 4
+    return solution if was_distorted or solution.cost < 1.3 * best.cost else best
+
+
+def _most_moves(samples: Samples, goal: Goal) -> int:
+    return max(count_moves(samples.joined(name)) for name in goal.outputs)
 
 
 def _longer_lags_first(solution: Solution) -> Shapes:

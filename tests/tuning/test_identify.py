@@ -48,6 +48,15 @@ def test_a_plant_that_is_not_linear_keeps_its_dead_time_and_second_lag(speed):
     assert response.reaction_time == pytest.approx(35, rel=0.2)
 
 
+@pytest.mark.parametrize(("swing", "seconds"), [(2, 700), (4, 1500), (-4, 500)])
+def test_a_step_test_keeps_its_dead_time_and_second_lag_while_the_room_drifts(swing, seconds):
+    levels = steps((100, 0.7), (1000, 0.2), (1900, 0.6), (2800, 0.1))
+    recording = record(levels, 3700, step=3, noise=0.02, outside=lambda now: 20 + swing * np.sin(now / seconds))
+    response = fit_of(recording).twin.responses["heater"]
+    assert (response.dead_time, response.reaction_time) == pytest.approx((15, 35), abs=5)
+    assert response.gain / response.lag == pytest.approx(0.1, rel=0.2)
+
+
 def test_one_step_from_rest_is_enough():
     assert figures(fit_of(record(steps((10, 0.5)), 1500, noise=0.05))) == pytest.approx((60, 600, 35), rel=0.03)
 

@@ -154,8 +154,10 @@ def _with_quick_times(best: Solution, samples: Samples, goal: Goal) -> Solution:
     lag = min(best.responses[name].longer_lag_first().lag, fitter.duration)
     time = max(lag / 10, 5 * samples.step)
     quick = CurvedFitter(samples, Drift(time, 1), goal.outputs).search()
-    if rms(quick.errors) > NOT_LINEAR_ABOVE * samples.sample_noise:  # some of the slow errors have come through
-        quick = CurvedFitter(samples, Drift(time, 2), goal.outputs).search()
+    if rms(quick.errors) > NOT_LINEAR_ABOVE * samples.sample_noise:
+        # Slow errors may have come through. A steeper filter shows less of the plant, so it must fit far better.
+        steeper = CurvedFitter(samples, Drift(time, 2), goal.outputs).search()
+        quick = steeper if steeper.cost < quick.cost / FAR_BETTER else quick
     solution = fitter.refine(_longer_lags_first(quick), main_lags_only=True)
     # The quick changes can mislead too. So the whole may fit worse only if they are clear, and their times differ.
     old, new = best.responses[name], quick.responses[name]
